@@ -1,0 +1,2 @@
+# The most accurate.
+extends: balanced

@@ -1,0 +1,2 @@
+# The quickest: for large batches.
+extends: balanced

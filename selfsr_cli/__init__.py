@@ -1,0 +1,1 @@
+"""Upscale images by learning from each image itself."""

@@ -1,0 +1,17 @@
+"""Settings that say how the input came from the image that we want."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from selfsr_cli.config.section import Section
+
+Auto = Literal["auto"]
+Resample = Literal["bicubic", "lanczos", "area", "point"]
+
+
+class DegradationSettings(Section):
+    blur: Annotated[float, Field(ge=0, le=32)] | Auto = Field("auto", description="Gaussian sigma, applied first")
+    blur_unit: Literal["output", "input"] = Field("output", description="whose pixels `blur` is measured in")
+    resample: Resample | Auto = Field("auto", description="how the image was reduced")
+    noise: Annotated[float, Field(ge=0, le=100)] | Auto = Field("auto", description="sigma, on a scale of 0 to 255")

@@ -1,0 +1,23 @@
+"""The degradation that is assumed for one image."""
+
+from dataclasses import dataclass
+
+from selfsr_cli.config.degradation import Resample
+
+
+@dataclass(frozen=True)
+class Degradation:
+    """The `degradation` settings with every `auto` decided."""
+
+    blur: float = 0  # Gaussian sigma in output pixels
+    resample: Resample = "bicubic"
+    noise: float = 0
+
+    @property
+    def slack(self) -> float:
+        """How far the result may depart from the cleaned input: back-projection's ridge, 0 for not at all."""
+        return 0
+
+    def as_settings(self) -> dict[str, object]:
+        """Values for the `degradation` section that pin this estimate."""
+        return {"blur": self.blur, "resample": self.resample, "noise": self.noise}
