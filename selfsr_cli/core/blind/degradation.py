@@ -12,6 +12,8 @@ class Degradation:
     blur: float = 0  # Gaussian sigma in output pixels
     resample: Resample = "bicubic"
     noise: float = 0
+    compression: float = 0
+    hard_edges: bool = False
 
     @property
     def slack(self) -> float:
@@ -20,4 +22,4 @@ class Degradation:
 
     def as_settings(self) -> dict[str, object]:
         """Values for the `degradation` section that pin this estimate."""
-        return {"blur": self.blur, "resample": self.resample, "noise": self.noise}
+        return {name: getattr(self, name) for name in ("blur", "resample", "noise", "compression", "hard_edges")}

@@ -9,5 +9,9 @@ def estimate(frame: Frame, scale: float, stated: DegradationSettings) -> Degrada
     """Stated values are used as given. For now `auto` stands for clean bicubic."""
     blur = 0 if stated.blur == "auto" else stated.blur * (scale if stated.blur_unit == "input" else 1)
     return Degradation(
-        blur, "bicubic" if stated.resample == "auto" else stated.resample, 0 if stated.noise == "auto" else stated.noise
+        blur,
+        "bicubic" if stated.resample == "auto" else stated.resample,
+        0 if stated.noise == "auto" else stated.noise,
+        0 if stated.compression == "auto" else stated.compression,
+        stated.hard_edges is True,
     )
