@@ -1,5 +1,27 @@
-"""`python -m selfsr_cli` is the same as `selfsr`."""
+"""The process behind `selfsr` and `python -m selfsr_cli`. Process-wide choices are made here, never on import."""
 
-from selfsr_cli.cli.main import main
+import gc
+import os
+import sys
+from contextlib import suppress
+from typing import NoReturn
 
-main(prog_name="selfsr")
+
+def run() -> NoReturn:
+    gc.disable()  # imports are quicker without it; commands turn it back on when they start on images
+    from selfsr_cli.cli.main import main
+
+    status = 0
+    try:
+        main(prog_name="selfsr")
+    except SystemExit as stop:
+        status = int(stop.code or 0)
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        with suppress(BrokenPipeError):
+            stream.flush()
+    # Skip the interpreter's teardown: Numba's is slow, and after Ctrl-C it would wait for threads in an encoder.
+    os._exit(status)
+
+
+if __name__ == "__main__":
+    run()

@@ -7,19 +7,11 @@ import click
 from click.shell_completion import CompletionItem
 
 from selfsr_cli.config.presets import DEFAULT, presets, summary
+from selfsr_cli.config.scale import checked_scale
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 METHODS = ("linear-mapping", "lrmr", "nearest")  # the schema's, repeated so that help need not import pydantic
-
-
-class _Scale(click.ParamType):
-    name = "factor"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
-        from selfsr_cli.config.scale import checked_scale
-
-        return checked_scale(value)
 
 
 def _complete_config(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
@@ -40,7 +32,7 @@ def _complete_key(ctx: click.Context, param: click.Parameter, typed: str) -> lis
 def scale_option(default: float | None = 2) -> Callable[[Command], Command]:
     """Gives `scale`. With `default=None` a command can tell that it was left out."""
     text = "Any factor above 1, up to 16.  [default: 2]"
-    return click.option("-s", "--scale", type=_Scale(), default=default, help=text)
+    return click.option("-s", "--scale", metavar="FACTOR", type=checked_scale, default=default, help=text)
 
 
 def method_option(multiple: bool = False) -> Callable[[Command], Command]:

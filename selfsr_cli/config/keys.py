@@ -80,8 +80,9 @@ def _describe(kind: Any, limits: list[Any]) -> str:
         return f"a list in which each is {_describe(parts[0], [])}"
     if kind not in (int, float):
         return {bool: "true or false", NoneType: "null"}.get(kind, "text")
-    words = {"ge": "from", "gt": "above", "le": "up to", "lt": "and below"}
-    bounds = [
-        f"{word} {getattr(limit, name):g}" for name, word in words.items() for limit in limits if hasattr(limit, name)
-    ]
-    return " ".join(["a whole number" if kind is int else "a number", *bounds])
+    words = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
+    bounds = {name: f"{getattr(limit, name):g}" for name in words for limit in limits if hasattr(limit, name)}
+    noun = "a whole number" if kind is int else "a number"
+    if bounds.keys() == {"ge", "le"}:
+        return f"{noun} from {bounds['ge']} to {bounds['le']}"
+    return f"{noun} {' and '.join(f'{words[name]} {bound}' for name, bound in bounds.items())}".strip()

@@ -104,4 +104,5 @@ def _explain(problem: Mapping[str, Any], layer: Layer) -> str:
         return f"{key or 'settings'}: {rule or problem['msg']}."
     value, place = layer[key]
     shown = f"[{', '.join(value)}]" if isinstance(value, list) else value or "empty"
+    shown = shown if shown.isprintable() and shown.isascii() else ascii(shown)
     return f"{place}: {key} is {shown}, but {rule or f'it must be {keys.allowed(key)}'}."

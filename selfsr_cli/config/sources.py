@@ -5,7 +5,7 @@ Scalars stay text until the schema types them. YAML's own guesses would read 1e-
 
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import yaml
 
@@ -32,9 +32,7 @@ def from_file(path: Path) -> Layer:
     if _is_blank(document):
         return {}
     if not isinstance(document, yaml.MappingNode):
-        raise SettingsError(
-            f"{path} holds no settings. Write them as `key: value` lines, as `selfsr config show` does."
-        )
+        raise SettingsError(f"{path} holds no settings. Write `key: value` lines, with a space after each colon.")
     return _layer(_node_entries("", document, str(path), numbered=True))
 
 
@@ -61,18 +59,21 @@ def from_mapping(mapping: Mapping[str, Any], place: str) -> Layer:
     return _layer(entries("", mapping))
 
 
-def _parse(text: Any, place: str) -> yaml.Node | None:
+def _parse(text: BinaryIO | str, place: str) -> yaml.Node | None:
     try:
-        node: yaml.Node | None = yaml.compose(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        # The C loader would save a millisecond, but its messages do not name the character at fault.
+        node: yaml.Node | None = yaml.compose(text, Loader=yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark and not isinstance(text, str) else ""
         cause = ", ".join(filter(None, [error.context, error.problem]))
         raise SettingsError(
-            f"{place}{line} is not valid YAML: {cause}. Write `key: value`, and indent with spaces, not tabs."
+            f"{place}{line} is not valid YAML: {cause}. Indent with spaces, and put a plain space after each colon."
         ) from None
-    except (yaml.YAMLError, UnicodeError) as error:
+    except yaml.YAMLError as error:
         cause = str(error).partition("\n")[0]
         raise SettingsError(f"{place} is not UTF-8 text ({cause}). Save it as UTF-8.") from None
+    except RecursionError:
+        raise SettingsError(f"{place} is nested too deeply to be settings.") from None
     return node
 
 
@@ -99,9 +100,9 @@ def _node_entries(
 
 
 def _text(node: yaml.Node | None) -> str:
-    if node is None:
-        return ""
-    return str(node.value).strip() if isinstance(node, yaml.ScalarNode) else f"<a {type(node).id}>"  # type: ignore[attr-defined]
+    if isinstance(node, yaml.CollectionNode):
+        return "a nested group"
+    return str(node.value).strip() if node else ""
 
 
 def _layer(entries: Iterable[tuple[str, Written]]) -> Layer:
