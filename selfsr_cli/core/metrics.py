@@ -1,0 +1,83 @@
+"""PSNR and SSIM as super-resolution papers report them."""
+
+import math
+from typing import Literal, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from selfsr_cli.core.frame import Frame, Pixels
+
+Luma = Literal["studio", "full", "rgb"]
+Values = NDArray[np.float64]  # (height, width) or (height, width, channels), on 0..255
+
+PEAK = 255
+BT601 = np.array([0.299, 0.587, 0.114])
+SSIM_SIGMA = 1.5
+SSIM_WINDOW = 11
+STRIP_ROWS = 256  # scores are summed over strips, so that a large image needs no float64 copies
+
+
+class Score(NamedTuple):
+    psnr: float  # infinite for equal images
+    ssim: float  # NaN for images smaller than the window
+
+
+def score(result: Pixels, truth: Frame, luma: Luma = "studio", border: int = 0) -> Score:
+    """Compare `result`, which has the size, type and channels of `truth`, leaving out `border` pixels on each side.
+
+    SSIM is that of Wang, Bovik, Sheikh and Simoncelli (2004), with their Gaussian window and constants.
+    """
+    height, width = truth.size
+    inside = np.s_[border : height - border, border : width - border]
+    pair = result[inside], truth.pixels[inside]
+    errors, similarities = _Mean(), _Mean()
+    for top in range(0, len(pair[0]), STRIP_ROWS):
+        one, other = (_scored(pixels[top : top + STRIP_ROWS + SSIM_WINDOW - 1], truth, luma) for pixels in pair)
+        errors.add(np.square(one - other)[:STRIP_ROWS])
+        similarities.add(_similarity(one, other))
+    return Score(10 * math.log10(PEAK**2 / errors.value) if errors.value else math.inf, similarities.value)
+
+
+def _scored(pixels: Pixels, like: Frame, luma: Luma) -> Values:
+    """The values that are compared. Alpha is laid over black, so that hidden colour does not count."""
+    black, white = like.levels
+    colour = (pixels[..., : like.colours].astype(np.float64) - black) * (PEAK / (white - black))
+    if like.colours == 4:
+        colour = (PEAK - colour[..., :3]) * (1 - colour[..., 3:] / PEAK)
+    if like.alpha:
+        colour *= pixels[..., -1:] / (1 if pixels.dtype.kind == "f" else np.iinfo(pixels.dtype).max)
+    if luma == "rgb":
+        return colour
+    grey: Values = colour[..., 0] if like.colours == 1 else colour @ BT601
+    return 16 + grey * (219 / PEAK) if luma == "studio" else grey
+
+
+def _similarity(one: Values, other: Values) -> Values:
+    """SSIM at each place where the whole window fits."""
+    reach = SSIM_WINDOW // 2
+
+    def local_mean(values: Values) -> Values:
+        blurred = cv2.GaussianBlur(np.ascontiguousarray(values), (SSIM_WINDOW, SSIM_WINDOW), SSIM_SIGMA)
+        return np.asarray(blurred[reach:-reach, reach:-reach], np.float64)
+
+    mean_one, mean_other = local_mean(one), local_mean(other)
+    squares, product = mean_one**2 + mean_other**2, mean_one * mean_other
+    variances = local_mean(one**2 + other**2) - squares
+    covariance = local_mean(one * other) - product
+    c1, c2 = (0.01 * PEAK) ** 2, (0.03 * PEAK) ** 2
+    return (2 * product + c1) * (2 * covariance + c2) / ((squares + c1) * (variances + c2))
+
+
+class _Mean:
+    def __init__(self) -> None:
+        self.total, self.count = 0.0, 0
+
+    def add(self, values: Values) -> None:
+        self.total += float(values.sum())
+        self.count += values.size
+
+    @property
+    def value(self) -> float:
+        return self.total / self.count if self.count else math.nan
