@@ -1,0 +1,91 @@
+"""The frames of an animation, upscaled so that what is still in the source is still in the result.
+
+Each frame learns from its own patches, so a change anywhere would stir pixels everywhere. Instead a frame takes
+new pixels only near those that changed, and the rest from an earlier result.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from math import gcd
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from selfsr_cli.config.schema import Settings
+from selfsr_cli.core.blind.degradation import Degradation
+from selfsr_cli.core.frame import Frame, Pixels, Size
+from selfsr_cli.core.upscaler import upscale_strips
+from selfsr_cli.core.workers import Workers
+
+Mask = NDArray[np.bool_]
+
+_REACH = 3  # input pixels over which a change shows in the result
+_CONTEXT = 32  # input pixels around the changes that are upscaled with them, for patches to learn from
+
+
+def upscale_animation(
+    frames: Iterable[Frame],
+    size: Size,
+    settings: Settings,
+    degradation: Degradation,
+    workers: Workers,
+    advance: Callable[[int], None] = lambda pixels: None,
+) -> Iterator[Iterator[Pixels]]:
+    """Yield the strips of each frame at `size`, like `upscale_strips`. All frames have one size and type."""
+    wrap = settings.edges == "wrap"
+    # The previous frame comes last and so prevails. The first is there so that the loop closes without a jump.
+    earlier: list[tuple[Frame, Pixels]] = []
+    for frame in frames:
+        result = np.empty((*size, frame.pixels.shape[2]), frame.pixels.dtype)
+        due = np.ones(frame.size, bool)
+        for source, upscaled in earlier:
+            near_change = _near(_differs(frame, source), wrap)
+            _copy(result, upscaled, _enlarged(~near_change, size))
+            due &= near_change
+
+        done = 0
+        if due.any():
+            spans = [_span(due.any(1 - axis), size[axis], wrap) for axis in (0, 1)]
+            before, after = zip(*spans, strict=True)
+            part = replace(frame, pixels=np.ascontiguousarray(frame.pixels[before]))
+            strips = upscale_strips(part, result[after].shape[:2], settings, degradation, workers, advance)
+            fresh = np.concatenate(list(strips))
+            _copy(result[after], fresh, _enlarged(due, size)[after])
+            done = fresh.shape[0] * fresh.shape[1]
+        advance(size[0] * size[1] - done)
+        earlier = [*earlier[:1], (frame, result)]
+        yield iter([result])
+
+
+def _differs(frame: Frame, other: Frame) -> Mask:
+    differs = np.zeros(frame.size, bool)
+    for channel in np.moveaxis(frame.pixels != other.pixels, 2, 0):
+        differs |= channel
+    if frame.alpha:  # colour that shows in neither
+        differs &= (frame.pixels[..., -1] != 0) | (other.pixels[..., -1] != 0)
+    return differs
+
+
+def _near(mask: Mask, wrap: bool) -> Mask:
+    padded = np.pad(mask, _REACH, "wrap" if wrap else "constant").view(np.uint8)
+    grown = cv2.dilate(padded, np.ones((2 * _REACH + 1,) * 2, np.uint8))
+    return np.asarray(grown[_REACH:-_REACH, _REACH:-_REACH], bool)
+
+
+def _enlarged(mask: Mask, size: Size) -> Mask:
+    return np.asarray(cv2.resize(mask.view(np.uint8), size[::-1], interpolation=cv2.INTER_NEAREST_EXACT), bool)
+
+
+def _copy(target: Pixels, source: Pixels, where: Mask) -> None:
+    np.copyto(target, source, where=where[..., None])
+
+
+def _span(due: Mask, length: int, wrap: bool) -> tuple[slice, slice]:
+    """Along one axis, the input that covers what is due, and its output. Both end where their grids meet."""
+    meetings = 1 if wrap else gcd(len(due), length)
+    before, after = len(due) // meetings, length // meetings
+    places = np.flatnonzero(due)
+    first = max(int(places[0]) - _CONTEXT, 0) // before
+    last = min(int(places[-1]) + _CONTEXT, len(due) - 1) // before + 1
+    return slice(first * before, last * before), slice(first * after, last * after)

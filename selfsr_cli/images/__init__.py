@@ -1,0 +1,1 @@
+"""Files to frames and back, with their metadata. `formats` and `record` load no numeric library."""

@@ -1,0 +1,96 @@
+"""GIF, by libvips. Pillow reads the comment."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from io import BytesIO
+from itertools import chain
+from tempfile import TemporaryFile
+from typing import Any, BinaryIO
+
+import numpy as np
+from PIL.GifImagePlugin import GifImageFile
+
+from selfsr_cli.core.frame import Pixels
+from selfsr_cli.images import vips
+from selfsr_cli.images.metadata import Metadata
+from selfsr_cli.images.output import Output
+from selfsr_cli.images.picture import Animation, Layout, PictureFile
+
+_LOOPING = b"!\xff\x0bNETSCAPE2.0"
+_PALETTE_SAMPLES = 1 << 20
+
+
+class Reader(PictureFile):
+    def _read_header(self) -> list[Layout]:
+        # libvips accepts a GIF that is cut short.
+        if not self._data.rstrip(b"\0\r\n \x1a").endswith(b"\0;"):
+            raise EOFError("it ends too early")
+        image = vips.load("gif", self._data)
+        count = image.get("n-pages")
+        if count > 1:
+            self.animation = Animation(lambda: image.get("delay"), image.get("loop"))
+        return [Layout((image.height, image.width), 3, image.bands == 4)] * count
+
+    def _read_metadata(self, page: int) -> Metadata:
+        comment = GifImageFile(BytesIO(self._data)).info.get("comment")
+        return Metadata(comments=(comment,) if comment else ())
+
+    def _decode(self) -> Iterator[Pixels]:
+        return vips.to_frames(vips.load("gif", self._data, n=-1), self.layouts[0].size[0])
+
+
+def write(file: BinaryIO, output: Output) -> None:
+    strips = chain.from_iterable(output.frames)
+    if not (output.animation and output.layout.alpha):
+        # Each frame has a palette of its own. Still pixels are not painted again, so they keep their colour.
+        _encode(file, output, strips, palette=[])
+        return
+    # With transparency every frame is painted whole, so only one palette for all keeps still pixels still.
+    with TemporaryFile() as spool:
+        step = max(1, int((output.layout.area * len(output.layouts) / _PALETTE_SAMPLES) ** 0.5))
+        samples, transparent = [], False
+        for strip in strips:
+            np.save(spool, strip)
+            samples.append(strip[::step, ::step].copy())
+            transparent |= bool(strip[..., 3].min() < 128)
+        spool.seek(0)
+        _encode(file, output, (np.load(spool) for _ in samples), _palette(samples) if transparent else [])
+
+
+def _palette(samples: list[Pixels]) -> list[int]:
+    pixels = np.concatenate(samples)
+    pixels = np.concatenate([pixels, np.zeros_like(pixels[:1])])  # so that one entry is transparent
+    palette: list[int] = vips.load("gif", vips.from_array(pixels, 3).gifsave_buffer(dither=0)).get("gif-palette")
+    return [0, *(colour for colour in palette[1:])]
+
+
+def _encode(file: BinaryIO, output: Output, strips: Iterator[Pixels], palette: list[int]) -> None:
+    height, width = output.layout.size
+    fields: dict[str, Any] = {"gif-palette": palette}
+    if output.animation:
+        fields |= {"delay": [round(delay) for delay in output.animation.delays()], "loop": output.animation.plays}
+
+    def save(image: vips.Image, target: Any) -> None:
+        vips.with_fields(image, fields).gifsave_target(
+            target,
+            page_height=height,
+            reuse=bool(palette),
+            dither=0 if output.animation else 1,  # dither would crawl
+            keep_duplicate_frames=True,
+        )
+
+    stacked = replace(output.layout, size=(height * len(output.layouts), width))
+    comments = [comment for comment in (output.record, *output.metadata.comments) if comment]
+    vips.encode(file, stacked, strips, save, lambda head: _with_comments(head, comments))
+
+
+def _with_comments(head: bytes, comments: list[bytes]) -> bytes:
+    """Put them before the first frame, since libvips writes none."""
+    place = 13 + (3 << ((head[10] & 7) + 1) if head[10] & 0x80 else 0)  # past the palette
+    if head.startswith(_LOOPING, place):
+        place += len(_LOOPING) + 5
+    extensions = b""
+    for comment in comments:
+        parts = (comment[start : start + 255] for start in range(0, len(comment), 255))
+        extensions += b"!\xfe" + b"".join(bytes([len(part)]) + part for part in parts) + b"\0"
+    return head[:place] + extensions + head[place:]

@@ -1,0 +1,59 @@
+"""HEIC, read by pi-heif. libheif turns the picture as its container says, and EXIF's orientation only repeats that."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+import pi_heif
+
+from selfsr_cli.core.frame import Compression, Pixels
+from selfsr_cli.images.exif import Exif
+from selfsr_cli.images.formats import FORMATS, Format
+from selfsr_cli.images.metadata import Metadata
+from selfsr_cli.images.picture import Layout, PictureFile
+
+
+class Reader(PictureFile):
+    codec: Literal["heic", "avif"] = "heic"
+
+    @property
+    def natural_format(self) -> Format:
+        layout = self.layouts[0]
+        return FORMATS["png" if layout.alpha or layout.bits > 8 else "jpeg"]
+
+    def _read_header(self) -> list[Layout]:
+        pi_heif.options.DECODE_THREADS = 1
+        self.images = list(pi_heif.open_heif(self._data, convert_hdr_to_8bit=False))
+        # Only lossless coding stores RGB as it is.
+        self.lossless = self.images[0].info.get("nclx_profile", {}).get("matrix_coefficients") == 0
+        return [
+            Layout(image.size[::-1], 3 if image.mode.startswith("RGB") else 1, image.has_alpha, image.info["bit_depth"])
+            for image in self.images
+        ]
+
+    def _read_metadata(self, page: int) -> Metadata:
+        info = self.images[page].info
+        nclx = info.get("nclx_profile")
+        return Metadata(
+            icc=info.get("icc_profile", b""),
+            cicp=(nclx["color_primaries"], nclx["transfer_characteristics"]) if nclx else None,
+            exif=Exif.of_block(info.get("exif")),
+            xmp=info.get("xmp", b""),
+        )
+
+    def _compression(self, page: int) -> Compression | None:
+        return None if self.lossless else Compression(self.codec)
+
+    def _decode(self) -> Iterator[Pixels]:
+        for page, layout in enumerate(self.layouts):
+            pixels = self._decode_page(page)
+            if 8 < layout.bits < 16:
+                pixels |= pixels >> layout.bits  # decoders only shift up, which leaves white grey and alpha open
+            if self.images[page].premultiplied_alpha:
+                top = np.iinfo(pixels.dtype).max
+                straight = pixels[..., :-1] * (np.float32(top) / np.maximum(pixels[..., -1:], 1))
+                pixels[..., :-1] = np.minimum(np.rint(straight), top)
+            yield pixels
+
+    def _decode_page(self, page: int) -> Pixels:
+        return np.array(self.images[page])

@@ -1,0 +1,60 @@
+"""WebP. libvips reads it; Pillow writes it, because it leaves EXIF as it is given."""
+
+import re
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from selfsr_cli.core.frame import Compression, Pixels
+from selfsr_cli.images import pillow, vips, xmp
+from selfsr_cli.images.exif import Exif
+from selfsr_cli.images.metadata import Metadata
+from selfsr_cli.images.orientation import upright_size
+from selfsr_cli.images.output import Output
+from selfsr_cli.images.picture import Animation, Layout, PictureFile
+
+_LOSSY_FRAME = re.compile(rb"VP8 .{7}\x9d\x01\x2a", re.DOTALL)
+
+
+class Reader(PictureFile):
+    def _read_header(self) -> list[Layout]:
+        image = vips.load("webp", self._data)
+        self.height = image.height
+        self.lossless = not _LOSSY_FRAME.search(self._data)
+        self.found = Metadata(
+            icc=vips.field(image, "icc-profile-data"),
+            exif=Exif.of_block(vips.field(image, "exif-data")),
+            xmp=vips.field(image, "xmp-data"),
+        )
+        count = vips.field(image, "n-pages", 1)
+        if count > 1:
+            self.animation = Animation(lambda: image.get("delay"), image.get("loop"))
+        return [Layout(upright_size((image.height, image.width), self.found.orientation), 3, image.bands == 4)] * count
+
+    def _read_metadata(self, page: int) -> Metadata:
+        return self.found
+
+    def _orientation(self, page: int) -> int:
+        return self.found.orientation
+
+    def _compression(self, page: int) -> Compression | None:
+        return None if self.lossless else Compression("webp")
+
+    def _decode(self) -> Iterator[Pixels]:
+        return vips.to_frames(vips.load("webp", self._data, n=-1), self.height)
+
+
+def write(file: BinaryIO, output: Output) -> None:
+    metadata = output.metadata
+    encoded = pillow.encode(
+        output,
+        "WEBP",
+        lossless=output.lossless,
+        quality=25 if output.lossless else output.quality,  # when lossless, this is effort
+        method=2,
+        kmin=0,
+        kmax=0,  # a key frame would encode still parts anew
+        icc_profile=metadata.icc,
+        exif=metadata.exif.with_dpi(metadata.dpi).block(),
+        xmp=xmp.with_record(metadata.xmp, output.record, last=True),
+    )
+    file.write(encoded)

@@ -1,0 +1,195 @@
+"""libvips: arrays in and out, and strips streamed through its encoders."""
+
+import struct
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from selfsr_cli.core.frame import Pixels
+from selfsr_cli.errors import ImageError
+from selfsr_cli.images.exif import LONG, SHORT, Tag, pack_directory
+from selfsr_cli.images.picture import Layout, library_message
+
+Image = Any  # pyvips has no types
+_SAMPLES = {"uchar": "u1", "char": "i1", "ushort": "u2", "short": "i2", "uint": "u4", "int": "i4", "float": "f4"}
+_GATHERED_BYTES = 16 << 20  # a smaller image is quicker to hand over whole
+_HEAD_BYTES = 1024
+_ROWS_PER_READ = 16
+_LONG8 = 16
+
+
+@cache
+def library() -> Any:
+    """pyvips, with no cache to keep images alive, and one thread for each call: files run side by side instead."""
+    import pyvips
+
+    pyvips.cache_set_max(0)
+    pyvips.concurrency_set(1)
+    return pyvips
+
+
+def load(loader: str, data: bytes, **options: object) -> Image:
+    """Open lazily, to be read once from the top. By default libvips would fill in for damaged data."""
+    source = library().Source.new_from_memory(data)
+    return library().Operation.call(f"{loader}load_source", source, access="sequential", fail_on="warning", **options)
+
+
+def field(image: Image, name: str, default: Any = b"") -> Any:
+    return image.get(name) if image.get_typeof(name) else default
+
+
+def to_array(image: Image) -> Pixels:
+    sample = _SAMPLES.get(image.format, "f8")
+    return np.frombuffer(image.write_to_memory(), sample).reshape(image.height, image.width, image.bands)
+
+
+def to_frames(image: Image, height: int) -> Iterator[Pixels]:
+    """The frames of an 8-bit animation, which libvips stacks into one tall image."""
+    region = library().Region.new(image)
+    for top in range(0, image.height, height):
+        yield np.frombuffer(region.fetch(0, top, image.width, height), np.uint8).reshape(height, image.width, -1)
+
+
+def from_array(pixels: Pixels, colours: int) -> Image:
+    height, width, channels = pixels.shape
+    deep = pixels.dtype == np.uint16
+    space = {1: "grey16" if deep else "b-w", 3: "rgb16" if deep else "srgb", 4: "cmyk"}[colours]
+    image = library().Image.new_from_memory(
+        np.ascontiguousarray(pixels).data.cast("B"), width, height, channels, "ushort" if deep else "uchar"
+    )
+    return image.copy(interpretation=space)
+
+
+def with_fields(image: Image, fields: dict[str, bytes | int | list[int]]) -> Image:
+    """A copy with those of the metadata fields that are not empty."""
+    vips, copy = library(), image.copy()
+    kinds = {bytes: vips.GValue.blob_type, int: vips.GValue.gint_type, list: vips.GValue.array_int_type}
+    for name, value in fields.items():
+        if value not in (b"", []):
+            copy.set_type(kinds[type(value)], name, value)
+    return copy
+
+
+def encode(
+    file: BinaryIO,
+    layout: Layout,
+    strips: Iterable[Pixels],
+    save: Callable[[Image, Any], None],
+    edit_head: Callable[[bytes], bytes] = lambda head: head,
+) -> None:
+    """Have `save(image, target)` encode the strips into `file`, a few at a time if they are many.
+
+    `edit_head` is given the first kilobyte or more of the result, and returns what to write instead.
+    """
+    vips = library()
+    failures: list[BaseException] = []
+    sink = _Sink(file, edit_head)
+
+    def guarded(function: Callable[[Any], Any], on_failure: object) -> Callable[[Any], Any]:
+        """An exception cannot pass through C, so it is set aside."""
+
+        def call(argument: Any) -> Any:
+            try:
+                return on_failure if failures else function(argument)
+            except BaseException as error:
+                failures.append(error)
+                return on_failure
+
+        return call
+
+    try:
+        if layout.nbytes <= _GATHERED_BYTES:
+            target = vips.Target.new_to_memory()
+            save(from_array(np.concatenate(list(strips)), layout.colours), target)
+            sink.write(target.get("blob"))
+        else:
+            rows, source, target = _RowsAsTiff(layout, strips), vips.SourceCustom(), vips.TargetCustom()
+            source.on_read(guarded(rows.read, None))
+            source.on_seek(rows.seek)
+            target.on_write(guarded(sink.write, -1))
+            save(vips.Image.tiffload_source(source, access="sequential", fail_on="warning", unlimited=True), target)
+            if not failures:
+                rows.finish()
+    except vips.Error as error:
+        if not failures:
+            raise ImageError(f"could not be encoded ({library_message(error)}). Try another format.") from error
+    if failures:
+        raise failures.pop()
+    sink.flush()
+
+
+class _Sink:
+    """Passes bytes on to a file, holding back the first until there are enough to edit."""
+
+    def __init__(self, file: BinaryIO, edit_head: Callable[[bytes], bytes]) -> None:
+        self.file, self.edit_head = file, edit_head
+        self.head: bytes | None = b""
+
+    def write(self, data: bytes) -> int:
+        rest = memoryview(data)
+        if self.head is not None:
+            wanted = _HEAD_BYTES - len(self.head)
+            self.head, rest = self.head + rest[:wanted], rest[wanted:]
+            if len(self.head) == _HEAD_BYTES:
+                self.flush()
+        self.file.write(rest)
+        return len(data)
+
+    def flush(self) -> None:
+        if self.head is not None:
+            self.file.write(self.edit_head(self.head))
+            self.head = None
+
+
+class _RowsAsTiff:
+    """Strips that are still to be made, posing as an uncompressed TIFF: libvips can only pull from a file."""
+
+    def __init__(self, layout: Layout, strips: Iterable[Pixels]) -> None:
+        self.header = _tiff_header(layout)
+        self.length = len(self.header) + layout.nbytes
+        self.strips = iter(strips)
+        self.strip, self.strip_start = memoryview(b""), len(self.header)
+        self.position = 0
+
+    def seek(self, offset: int, whence: int) -> int:
+        self.position = offset + (0, self.position, self.length)[whence]
+        return self.position
+
+    def read(self, count: int) -> bytes | memoryview:
+        if self.position < len(self.header):
+            data: bytes | memoryview = self.header[self.position : self.position + count]
+        elif self.position < self.strip_start:
+            raise RuntimeError("libvips went back to rows that are gone")
+        else:
+            while self.position >= self.strip_start + len(self.strip):
+                self.strip_start += len(self.strip)
+                self.strip = np.ascontiguousarray(next(self.strips)).data.cast("B")
+            data = self.strip[self.position - self.strip_start :][:count]
+        self.position += len(data)
+        return data
+
+    def finish(self) -> None:
+        """Let the producer run to its end, and drop it: libvips may hold on to this object for a while."""
+        next(self.strips, None)
+        self.strips, self.strip = iter(()), memoryview(b"")
+
+
+def _tiff_header(layout: Layout) -> bytes:
+    height, width = layout.size
+    step = layout.nbytes // height * _ROWS_PER_READ
+    starts = range(0, layout.nbytes, step)
+    tags = {
+        256: Tag(LONG, width),
+        257: Tag(LONG, height),
+        258: Tag(SHORT, (8 * layout.dtype.itemsize,) * layout.channels),
+        262: Tag(SHORT, {1: 1, 3: 2, 4: 5}[layout.colours]),
+        273: Tag(_LONG8, tuple(starts)),  # Pillow moves these past the directory
+        277: Tag(SHORT, layout.channels),
+        278: Tag(LONG, _ROWS_PER_READ),
+        279: Tag(_LONG8, tuple(min(step, layout.nbytes - start) for start in starts)),
+    }
+    if layout.alpha:
+        tags[338] = Tag(SHORT, 2)
+    return struct.pack("<2sHHHQ", b"II", 43, 8, 0, 16) + pack_directory(tags, 16, big=True)

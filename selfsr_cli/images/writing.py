@@ -1,0 +1,56 @@
+"""Write a picture's new pixels, with what still holds of its metadata."""
+
+from collections.abc import Iterable, Sequence
+from importlib import import_module
+from typing import BinaryIO
+
+from selfsr_cli.core.frame import Pixels, Size
+from selfsr_cli.errors import ImageError
+from selfsr_cli.images.conversion import Conversion, stored_layout
+from selfsr_cli.images.formats import DEFAULT_QUALITY, FORMATS, Encoding, Format
+from selfsr_cli.images.limits import check_format
+from selfsr_cli.images.output import Output
+from selfsr_cli.images.picture import Picture
+from selfsr_cli.images.record import mark
+
+
+def write_picture(
+    file: BinaryIO,
+    picture: Picture,
+    sizes: Sequence[Size],
+    frames: Iterable[Iterable[Pixels]],
+    encoding: Encoding,
+    record: str = "",
+) -> None:
+    """Encode `frames`, the full-width strips of each of the picture's frames at `sizes`, into an empty file.
+
+    Strips are asked for in order, as the encoder needs them, and maybe from another thread while this one waits.
+    What they or the file raise comes out unchanged. For TIFF the file must be seekable and readable.
+    """
+    target = FORMATS[encoding.format]
+    check_format(picture, sizes, encoding)
+    if 32 not in target.depths and any(layout.bits == 32 for layout in picture.layouts):
+        _check_unit_range(picture, target)
+    animated = picture.animation is not None
+    layouts = [stored_layout(*pair, target, animated) for pair in zip(picture.layouts, sizes, strict=True)]
+    conversions = [
+        Conversion(source, stored, picture.metadata(page).revised(source.size, stored.size, encoding), target)
+        for page, (source, stored) in enumerate(zip(picture.layouts[: 1 if animated else None], layouts, strict=False))
+    ]
+    output = Output(
+        layouts,
+        [conversion.metadata for conversion in conversions],
+        (map(conversions[0 if animated else page], strips) for page, strips in enumerate(frames)),
+        picture.animation,
+        quality=DEFAULT_QUALITY if encoding.quality is None else encoding.quality,
+        lossless=picture.lossless and encoding.quality is None,
+        record=mark(record),
+    )
+    import_module(f"selfsr_cli.images.codecs.{target.name}").write(file, output)
+
+
+def _check_unit_range(picture: Picture, target: Format) -> None:
+    for frame in picture.frames():
+        low, high = float(frame.pixels.min()), float(frame.pixels.max())
+        if low < -1 / 255 or high > 256 / 255:
+            raise ImageError(f"has values from {low:g} to {high:g}, and {target.title} holds only 0 to 1. Use -f tiff.")
