@@ -1,0 +1,103 @@
+"""What a run is asked to do, its tasks, and what became of them. All of it can be pickled."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, BinaryIO, Literal, NamedTuple
+
+from selfsr_cli.batch.sizes import Sizing
+
+if TYPE_CHECKING:
+    from selfsr_cli.config.loading import Chosen
+    from selfsr_cli.core.blind.degradation import Degradation
+    from selfsr_cli.images.picture import Picture
+
+STREAM = "-"  # stdin as a source, stdout as an output
+
+Status = Literal["done", "skipped", "failed", "planned"]
+
+
+@dataclass(frozen=True)
+class Job:
+    """What is the same for every file of a run."""
+
+    chosen: "Chosen"
+    sizing: Sizing = field(default_factory=Sizing)
+    format: str | None = None  # for an output that has no suffix to tell it
+    quality: int | None = None
+    dpi: Literal["keep", "scale"] | float = "keep"
+    strip: bool = False
+    max_megapixels: float = 2000
+    existing: Literal["check", "overwrite", "skip"] = "check"
+    dry_run: bool = False
+    base: str = ""  # where relative paths start, for a process with another working folder
+
+    @cached_property
+    def asked(self) -> str:
+        """All that the user asked for that shapes an output. Changing this text would redo every output there is."""
+        dpi = self.dpi if isinstance(self.dpi, str) else float(self.dpi)
+        return f"{self.chosen.asked} {self.sizing.label} quality={self.quality} dpi={dpi} strip={self.strip}"
+
+    # Another command that makes an image from an image overrides these three, and `asked`.
+
+    def picture(self, file: BinaryIO) -> "Picture":
+        from selfsr_cli.images.reading import open_picture
+
+        return open_picture(file)
+
+    def sizes(self, picture: "Picture") -> list[tuple[int, int]]:
+        return [self.sizing.of(layout.size) for layout in picture.layouts]
+
+    def renderer(self) -> "Callable[..., Degradation | None]":
+        """A function like `render.render`."""
+        from selfsr_cli.batch.render import render
+
+        return render
+
+    def path(self, name: str) -> str:
+        return os.path.join(self.base, name) if self.base else name
+
+
+class Place(NamedTuple):
+    """Where a source's folder is. Either form identifies it, so the outputs may move alone or along with it."""
+
+    absolute: str
+    from_output: str
+
+    @classmethod
+    def of(cls, source_folder: str, output_folder: str) -> "Place":
+        absolute = os.path.realpath(source_folder)
+        try:
+            return cls(absolute, os.path.relpath(absolute, os.path.realpath(output_folder)))
+        except ValueError:  # another drive
+            return cls(absolute, absolute)
+
+
+class Task(NamedTuple):
+    """One input and its output, spelled as the user would."""
+
+    source: str
+    output: str
+    place: Place
+    output_is_input: bool = False  # whatever exists at the output's path is another of the run's inputs
+
+    @classmethod
+    def between(cls, source: str, output: str) -> "Task":
+        return cls(source, output, Place.of(os.path.dirname(source), os.path.dirname(output)))
+
+
+class Outcome(NamedTuple):
+    """A line of `--json`."""
+
+    input: str
+    output: str | None
+    status: Status
+    reason: str | None = None  # a few fixed words
+    error: str | None = None  # for a failure: the file, the cause and the next step
+    seconds: float = 0
+    degradation: dict[str, object] | None = None
+
+
+def failure(source: str, output: str | None, reason: str, message: str) -> Outcome:
+    return Outcome(source, output, "failed", reason, f"{'stdin' if source == STREAM else source}: {message}")

@@ -1,0 +1,80 @@
+"""Whether a task is due, from what lies at its output's path."""
+
+import os
+import stat
+from contextlib import suppress
+
+from selfsr_cli.batch.job import STREAM, Job, Outcome, Task, failure
+from selfsr_cli.batch.record import Record, is_untouched
+from selfsr_cli.batch.source import Source
+from selfsr_cli.errors import ImageError
+from selfsr_cli.images.record import read_record
+
+_WAY_OUT = "Move it, choose another output with -o, or pass --overwrite to replace it."
+
+
+def glance(task: Task, job: Job) -> Outcome | None:
+    """The task's outcome, if that is plain without reading a whole file. An idle rerun does no more than this."""
+    with suppress(ImageError, OSError):  # whoever does the task will meet it again, and report it
+        if (verdict := judge(task, job, Source(task, job), thorough=False)).status != "planned":
+            return verdict
+    return None
+
+
+def judge(task: Task, job: Job, source: Source, thorough: bool = True) -> Outcome:
+    """Skipped, failed, or else planned with the reason why. Unless `thorough`, a case in doubt is planned."""
+
+    def planned(reason: str) -> Outcome:
+        return Outcome(task.source, task.output, "planned", reason)
+
+    def skipped(reason: str) -> Outcome:
+        return Outcome(task.source, task.output, "skipped", reason)
+
+    def kept(reason: str, cause: str, way_out: str = _WAY_OUT) -> Outcome:
+        return failure(task.source, task.output, reason, f"its output {task.output} {cause}.\n{way_out}")
+
+    path = job.path(task.output)
+    if task.output == STREAM or (there := occupant(path)) is None:
+        return planned("new")
+    if os.path.samestat(there, source.status):
+        return kept("output is an input", "is the input itself", "Choose another output with -o.")
+    if job.existing == "skip":
+        return skipped("output exists")
+    if task.output_is_input:
+        return kept("output is an input", "is another of the inputs", "Choose another output with -o.")
+    if not stat.S_ISREG(there.st_mode):
+        return kept(
+            "foreign output", "exists and is not an ordinary file", "Move it, or choose another output with -o."
+        )
+    if job.existing == "overwrite":
+        return planned("overwrite")
+    if (text := read_record(path)) is None:
+        return kept("foreign output", "exists and was not made by selfsr, so it was kept")
+    if (record := Record.parse(text)) is None:
+        return kept("foreign output", "has a record that this version of selfsr cannot read, so it was kept")
+
+    if source.is_stream and not thorough:
+        return planned("in doubt")
+    same_place = record.absolute_place == source.places[0] or record.relative_place == source.places[1]
+    looks_same = same_place and record.stamp == source.stamp
+    if looks_same and record.settings == source.settings:
+        return skipped("up to date")
+    if not thorough:
+        return planned("in doubt")
+    same_bytes = looks_same or record.content == source.content
+    if same_bytes and record.settings == source.settings:
+        return skipped("up to date")
+    if not same_bytes and not same_place:
+        return kept("foreign output", "was made from another source, so it was kept")
+    with open(path, "rb") as file:
+        if not is_untouched(file, record):
+            return kept("edited output", "is out of date but was edited since selfsr wrote it, so it was kept")
+    return planned("settings changed" if same_bytes else "source changed")
+
+
+def occupant(path: str) -> os.stat_result | None:
+    """What is at `path`: the target of a link, or else the link itself."""
+    try:
+        return os.stat(path)
+    except FileNotFoundError:
+        return os.lstat(path) if os.path.islink(path) else None

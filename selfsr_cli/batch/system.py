@@ -1,0 +1,92 @@
+"""Everything that depends on the operating system: cores, memory, library threads and signals."""
+
+import math
+import os
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+_THREAD_VARIABLES = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "OPENCV_FOR_THREADS_NUM",
+    "VIPS_CONCURRENCY",
+)
+
+
+def hold_library_threads() -> None:
+    """Keep BLAS, OpenCV and libvips from starting pools beside ours. It must come before they are imported."""
+    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
+
+
+def usable_cores(root: Path = Path("/")) -> int:
+    """The cores that this process may run on, held to its container's share of CPU time."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for group in _control_groups("cpu", root):
+        with suppress(OSError, ValueError):  # no limit is a missing file, or the word "max"
+            quota, period = map(int, _words(group, "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us"))
+            if quota > 0:
+                cores = min(cores, math.ceil(quota / period))
+    return cores
+
+
+def memory_at_hand(root: Path = Path("/")) -> float:
+    """The bytes that this process can still take without swapping or being killed; infinite where unknown."""
+    room = math.inf
+    with suppress(OSError, ValueError, AttributeError):
+        room = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    with suppress(ValueError):
+        room = 1024 * _after("MemAvailable:", _words(root / "proc", "meminfo"))
+    for group in _control_groups("memory", root):
+        with suppress(ValueError):
+            (limit,) = map(int, _words(group, "memory.max", "memory.limit_in_bytes"))
+            statistics = _words(group, "memory.stat")  # what it counts as cache is given back on demand
+            room = min(room, limit - _after("anon" if "anon" in statistics else "total_rss", statistics))
+    with suppress(ValueError):  # ulimit -v
+        limit = _after("space", _words(root / "proc/self", "limits"))
+        room = min(room, limit - 1024 * _after("VmSize:", _words(root / "proc/self", "status")))
+    return room
+
+
+@contextmanager
+def exit_on_signals() -> Iterator[None]:
+    """Make SIGTERM and SIGHUP unwind the main thread as Ctrl-C does. An ignored signal stays ignored (nohup)."""
+
+    def leave(number: int, frame: object) -> None:
+        raise SystemExit(128 + number)
+
+    known = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    caught = [number for number in known if signal.getsignal(number) == signal.SIG_DFL]
+    for number in caught:
+        signal.signal(number, leave)
+    try:
+        yield
+    finally:
+        for number in caught:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def _control_groups(controller: str, root: Path) -> Iterator[Path]:
+    """The folders of this process's cgroup and of those above it, in both versions: any may hold a limit."""
+    with suppress(OSError):
+        for line in os.fsdecode((root / "proc/self/cgroup").read_bytes()).splitlines():
+            _, controllers, name = line.split(":", 2)
+            if not controllers or controller in controllers.split(","):
+                group = Path(name.lstrip("/"))
+                yield from (root / "sys/fs/cgroup" / controllers / folder for folder in (group, *group.parents))
+
+
+def _words(folder: Path, *names: str) -> list[str]:
+    """The words in those of the files that exist."""
+    words = []
+    for name in names:
+        with suppress(OSError):
+            words += os.fsdecode((folder / name).read_bytes()).split()
+    return words
+
+
+def _after(label: str, words: list[str]) -> int:
+    return int(words[words.index(label) + 1])

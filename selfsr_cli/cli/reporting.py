@@ -1,0 +1,110 @@
+"""What a batch prints: failures always, the rest on a terminal or on request."""
+
+import gc
+import json
+import re
+import sys
+import time
+from collections import Counter
+from contextlib import AbstractContextManager, nullcontext
+from threading import Lock
+from typing import TYPE_CHECKING
+
+import click
+
+from selfsr_cli.batch.job import Outcome, Status
+
+if TYPE_CHECKING:
+    from selfsr_cli.cli.progress import Progress
+
+# Control characters and undecodable bytes: a file's name must not be able to drive the terminal.
+_UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+class Reporter:
+    """The watcher of a run from the command line."""
+
+    def __init__(self, as_json: bool, quiet: bool, verbose: bool, dry_run: bool) -> None:
+        self.counts: Counter[Status] = Counter()
+        self._as_json, self._verbose, self._dry_run = as_json, verbose, dry_run
+        on_terminal = sys.stderr is not None and sys.stderr.isatty() and not quiet
+        self._lists_planned = not quiet and not as_json
+        self._summarises = on_terminal or verbose
+        self.wants_total = on_terminal and not dry_run
+        self._progress: Progress | None = None
+        self._printing, self._start = Lock(), time.perf_counter()
+
+    def __enter__(self) -> None:
+        if self.wants_total:
+            from selfsr_cli.cli.progress import Progress
+
+            self._progress = Progress()
+
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
+        if self._progress:
+            self._progress.close()
+        stopped = kind in (KeyboardInterrupt, SystemExit)
+        if self._summarises and (kind is None or stopped):
+            self._print(self._summary(stopped), err=True)
+
+    def expect(self, source: str, pixels: int) -> None:
+        if self._progress:
+            self._progress.expect(source, pixels)
+
+    def surveyed(self) -> None:
+        if self._progress:
+            self._progress.surveyed()
+
+    def advance(self, source: str, pixels: int) -> None:
+        resume_collecting()
+        if self._progress:
+            self._progress.advance(source, pixels)
+
+    def finish(self, outcome: Outcome) -> None:
+        resume_collecting()
+        with self._printing:
+            self.counts[outcome.status] += 1
+            if self._progress:
+                self._progress.finish(outcome.input, outcome.status == "done")
+            if self._as_json:
+                self._print(json.dumps(outcome._asdict()))
+            if outcome.error:
+                self._print("Error: " + outcome.error.replace("\n", "\n       "), err=True)
+            elif outcome.status == "planned" and self._lists_planned:
+                self._print(_line(outcome))
+            elif self._verbose:
+                self._print(_line(outcome), err=True)
+
+    def _print(self, text: str, err: bool = False) -> None:
+        aside: AbstractContextManager[object] = self._progress.aside(err) if self._progress else nullcontext()
+        with aside:
+            click.echo(printable(text), err=err)
+
+    def _summary(self, stopped: bool) -> str:
+        order: tuple[Status, ...] = ("done", "planned", "skipped", "failed")
+        tally = ", ".join(f"{self.counts[status]:,} {status}" for status in order if self.counts[status])
+        if stopped:
+            return f"Stopped{f' with {tally}' if tally else ''}. Rerun the same command to finish."
+        if not tally:
+            return "No images found. Subfolders are entered only with -r."
+        return f"{tally} in {time.perf_counter() - self._start:.1f} s"
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def _line(outcome: Outcome) -> str:
+    line = f"{outcome.input} -> {outcome.output}: {outcome.status} ({outcome.reason})"
+    if outcome.status == "done":
+        line += f" in {outcome.seconds:.2f} s"
+    if outcome.degradation:
+        line += "; " + " ".join(f"{key}={value}" for key, value in outcome.degradation.items())
+    return line
+
+
+def resume_collecting() -> None:
+    """The command starts with the collector off, for faster imports. What they made need never be scanned."""
+    if not gc.isenabled():
+        gc.freeze()
+        gc.enable()

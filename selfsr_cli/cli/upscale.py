@@ -1,0 +1,146 @@
+"""`selfsr upscale`."""
+
+import math
+import re
+import sys
+from typing import Any, BinaryIO, Literal
+
+import click
+
+from selfsr_cli.cli.options import output_option, scale_option, settings_options
+from selfsr_cli.errors import SettingsError
+from selfsr_cli.images.formats import FORMATS, Format, format_of_suffix
+
+_SIDE = click.IntRange(1)
+
+
+def _fit(text: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"([1-9]\d*)[xX]([1-9]\d*)", text)):
+        raise ValueError(f"{text} is not a width and a height such as 1920x1080.")
+    return int(match[1]), int(match[2])
+
+
+def _format(word: str) -> Format:
+    if not (found := format_of_suffix("." + word.removeprefix("."))):
+        raise ValueError(f"{word} is not one of {', '.join(FORMATS)}.")
+    return found
+
+
+def _positive(text: str) -> float:
+    if not 0 < (number := float(text)) < math.inf:
+        raise ValueError(f"{text} is not a number above 0.")
+    return number
+
+
+def _dpi(text: str) -> str | float:
+    try:
+        return text.lower() if text.lower() in ("keep", "scale") else _positive(text)
+    except ValueError:
+        raise ValueError(f"{text} is not keep, scale or a number above 0.") from None
+
+
+@click.command()
+@click.argument("inputs", metavar="INPUT...", nargs=-1, type=click.Path(allow_dash=True, readable=False))
+@scale_option(default=None)
+@click.option("--width", type=_SIDE, metavar="PIXELS", help="A target width instead, aspect kept.")
+@click.option("--height", type=_SIDE, metavar="PIXELS", help="A target height instead, aspect kept.")
+@click.option("--fit", type=_fit, metavar="WxH", help="The largest size within this instead, aspect kept.")
+@output_option("A file, a folder, or - for stdout.  [default: beside the input, as NAME_x2]")
+@settings_options
+@click.option("-r", "--recursive", is_flag=True, help="Enter subfolders, and mirror them.")
+@click.option("--exclude", metavar="GLOB", multiple=True, help="Pass over matching files and folders. Repeatable.")
+@click.option("--files-from", type=click.File("rb"), metavar="FILE", help="Read inputs from FILE, or - for stdin.")
+@click.option("-f", "--format", type=_format, metavar=f"[{'|'.join(FORMATS)}]", help="Convert to this format.")
+@click.option("--quality", type=click.IntRange(1, 100), metavar="1..100", help="For lossy formats.  [default: 95]")
+@click.option("--dpi", type=_dpi, default="keep", metavar="keep|scale|N", help="scale keeps the printed size.")
+@click.option("--strip", is_flag=True, help="Remove EXIF (location too), XMP, IPTC, text and comments.")
+@click.option("--overwrite", is_flag=True, help="Redo every file, and replace whatever is there but an input.")
+@click.option("--skip-existing", is_flag=True, help="Skip an input if anything is at its output's path.")
+@click.option("--dry-run", is_flag=True, help="Say what would be done, and write nothing.")
+@click.option("--json", "as_json", is_flag=True, help="Print one line of JSON for each input.")
+@click.option("-q", "--quiet", is_flag=True, help="Print only failures.")
+@click.option("-v", "--verbose", is_flag=True, help="Print a line for each input.")
+@click.option("-j", "--jobs", type=click.IntRange(1, 1024), metavar="N", help="Cores to use.  [default: all allowed]")
+@click.option(
+    "--max-megapixels",
+    type=_positive,
+    default="2000",
+    metavar="N",
+    help="The limit on one output, frames included.  [default: 2000]",
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster there; it must share the file system.")
+def upscale(
+    inputs: tuple[str, ...],
+    output: str | None,
+    files_from: BinaryIO | None,
+    format: Format | None,
+    jobs: int | None,
+    scheduler: str | None,
+    **options: Any,
+) -> None:
+    """Upscale files and folders. A rerun does only what changed. An INPUT of - reads one image from stdin.
+
+    \b
+    Examples:
+      selfsr upscale in.png -s 3
+      selfsr upscale photos/ -r -o large/
+      selfsr upscale scans/ --width 4000 -m lrmr -c best
+      find . -name '*.jpg' | selfsr upscale --files-from - -o large/ --json
+    """
+    from selfsr_cli.batch.inputs import Selection, parse_list
+    from selfsr_cli.batch.job import STREAM, Job
+    from selfsr_cli.batch.local import Local
+    from selfsr_cli.batch.names import Naming
+    from selfsr_cli.batch.plan import plan
+    from selfsr_cli.batch.run import Executor, run
+    from selfsr_cli.batch.sizes import Sizing
+    from selfsr_cli.batch.system import exit_on_signals, hold_library_threads, usable_cores
+    from selfsr_cli.cli.reporting import Reporter
+    from selfsr_cli.config.loading import load_settings
+
+    hold_library_threads()
+    if not inputs and not files_from:
+        raise click.UsageError("Give at least one INPUT, or --files-from.")
+    if "" in (*inputs, output):
+        raise click.UsageError("A path is empty. Is a shell variable unset?")
+    to_stdout = output == STREAM or (output is None and STREAM in inputs)
+    _at_most_one({"--overwrite": options["overwrite"], "--skip-existing": options["skip_existing"]})
+    _at_most_one({"--quiet": options["quiet"], "--verbose": options["verbose"]})
+    _at_most_one({"an image on stdout": to_stdout, "--json": options["as_json"]})
+    _at_most_one({"an image on stdin": STREAM in inputs, "--files-from": files_from})
+    _at_most_one({"stdin or stdout": to_stdout or STREAM in inputs, "--scheduler": scheduler})
+    sides = options["width"], options["height"]
+    _at_most_one({"--scale": options["scale"], "--width or --height": any(sides), "--fit": options["fit"]})
+    if to_stdout and sys.stdout.isatty() and not options["dry_run"]:
+        raise SettingsError("The image would go to the terminal. Redirect stdout, or give a file name with -o.")
+
+    existing: Literal["check", "overwrite", "skip"] = (
+        "overwrite" if options["overwrite"] else "skip" if options["skip_existing"] else "check"
+    )
+    job = Job(
+        load_settings(options["config"], options["overrides"], options["method"]),
+        Sizing(options["scale"] or 2, *(options["fit"] or sides)),
+        format.name if format else None,
+        existing=existing,
+        **{name: options[name] for name in ("quality", "dpi", "strip", "max_megapixels", "dry_run")},
+    )
+    reporter = Reporter(options["as_json"], options["quiet"], options["verbose"], job.dry_run)
+    with exit_on_signals(), reporter:
+        listed = parse_list(files_from.read()) if files_from else []
+        selection = Selection(inputs, listed, options["recursive"], options["exclude"])
+        steps = plan(selection, Naming(output, job.sizing.label, format), tidy=not job.dry_run)
+        executor: Executor
+        if scheduler and not job.dry_run:
+            from selfsr_cli.batch.cluster import Cluster
+
+            executor = Cluster(job, scheduler)
+        else:
+            executor = Local(job, jobs or usable_cores())
+        run(steps, job, executor, reporter)
+    if reporter.counts["failed"]:
+        raise click.exceptions.Exit(1)
+
+
+def _at_most_one(given: dict[str, object]) -> None:
+    if len(names := [name for name, value in given.items() if value]) > 1:
+        raise click.UsageError(f"{names[0]} cannot be combined with {names[1]}.")
