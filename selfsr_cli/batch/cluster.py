@@ -19,7 +19,7 @@ from selfsr_cli.errors import SelfsrError, SettingsError
 
 try:
     import dask.config
-    from distributed import Client, Future, KilledWorker
+    import distributed
 
     from selfsr_cli.batch import cluster_worker
 except ModuleNotFoundError:
@@ -35,11 +35,12 @@ class Cluster:
         self._job, self._address = replace(job, base=os.getcwd()), address
         self._groups: dict[str, list[Task]] = {}  # in flight, by key
         self._threads, self._counted_at, self._workers_seen_at = 0, -1e9, time.monotonic()
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # we report each failure once, ourselves
+        logging.getLogger("distributed").handlers = [logging.NullHandler()]  # we report each failure once, ourselves
         # Dask would otherwise draw lost connections out over minutes of retries.
         dask.config.set({"distributed.comm.timeouts.connect": _CONNECT_SECONDS})
+        connect: Any = distributed.Client  # Dask is only partly typed
         try:
-            self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False, direct_to_workers=False)
+            self._client = connect(address, timeout=_CONNECT_SECONDS, set_as_default=False, direct_to_workers=False)
         except (OSError, ValueError, RuntimeError) as error:
             raise SelfsrError(
                 f"No Dask scheduler answers at {address}: {error}\nCheck the address, and that `dask scheduler` runs."
@@ -79,21 +80,20 @@ class Cluster:
             with suppress(Exception), claim(task.output):
                 pass  # clears what the last of those workers left
 
-    def _submit(self, group: list[Task]) -> Future:
+    def _submit(self, group: list[Task]) -> Any:
         if self._client.status != "running":
             raise self._lost()
         key = f"selfsr-{uuid.uuid4().hex}"
         self._groups[key] = group
         pickled = pickle.dumps((self._job, group))
-        future: Future = self._client.submit(cluster_worker.do_group, cluster_worker.VERSION, key, pickled, key=key)
-        return future
+        return self._client.submit(cluster_worker.do_group, cluster_worker.VERSION, key, pickled, key=key)
 
-    def _result(self, future: Future) -> list[Outcome] | None:
+    def _result(self, future: Any) -> list[Outcome] | None:
         """None if the group's workers died."""
         try:
             outcomes: list[Outcome] = pickle.loads(future.result())
             return outcomes
-        except KilledWorker:
+        except distributed.KilledWorker:
             return None
         except (SelfsrError, OSError, CancelledError):
             raise

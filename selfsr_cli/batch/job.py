@@ -1,7 +1,7 @@
 """What a run is asked to do, its tasks, and what became of them. All of it can be pickled."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, BinaryIO, Literal, NamedTuple
@@ -97,6 +97,9 @@ class Outcome(NamedTuple):
     error: str | None = None  # for a failure: the file, the cause and the next step
     seconds: float = 0
     degradation: dict[str, object] | None = None
+
+
+Plan = Iterator[Task | Outcome]  # an outcome is an input that has failed already
 
 
 def failure(source: str, output: str | None, reason: str, message: str) -> Outcome:

@@ -1,27 +1,14 @@
-"""Pair each input with its output, one output folder at a time.
+"""From the inputs and -o to a plan: one file, a stream, or a walk."""
 
-Only the inputs that share an output folder can clash, so work starts at once and the plan never holds a whole tree.
-"""
-
-import heapq
 import os
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cache
-from pathlib import PurePath
-from typing import NamedTuple
 
 from selfsr_cli.batch.atomic import clear_strays
 from selfsr_cli.batch.inputs import Selection, has_image_suffix
-from selfsr_cli.batch.job import STREAM, Outcome, Place, Task, failure
-from selfsr_cli.batch.names import Naming, Wish, settle
-from selfsr_cli.batch.record import record_in
-from selfsr_cli.batch.source import unreadable
+from selfsr_cli.batch.job import STREAM, Plan, Task
+from selfsr_cli.batch.names import Naming
+from selfsr_cli.batch.walk import Walk
 from selfsr_cli.errors import SettingsError
 from selfsr_cli.images.formats import FORMATS, format_of_suffix
-
-Plan = Iterator[Task | Outcome]  # an outcome is an input that has failed already
 
 
 def plan(selection: Selection, naming: Naming, tidy: bool = True) -> Plan:
@@ -42,7 +29,7 @@ def plan(selection: Selection, naming: Naming, tidy: bool = True) -> Plan:
         raise SettingsError(f"stdin has no name to keep in {output}. Give -o a file name such as out.png, or -.")
     if output is not None and os.path.lexists(output) and not os.path.isdir(output):
         raise SettingsError(f"-o {output} is a file, but these inputs need a folder. Choose another name.")
-    return _Walk(selection, naming, tidy).steps()
+    return Walk(selection, naming, tidy).steps()
 
 
 def _check_suffix(output: str, naming: Naming) -> None:
@@ -51,140 +38,3 @@ def _check_suffix(output: str, naming: Naming) -> None:
         raise SettingsError(f"-o {output}: selfsr does not write that format. Use {', '.join(FORMATS)}.")
     if naming.format not in (None, stated):
         raise SettingsError(f"-o {output} is {stated.name}, but -f asks for another format. Drop one of them.")
-
-
-@dataclass
-class _Group:
-    """The inputs whose outputs go to one folder."""
-
-    output: str
-    files: list[str] = field(default_factory=list)
-    folders: list[str] = field(default_factory=list)
-
-
-class _Input(NamedTuple):
-    path: str
-    name: str
-    place: Place
-    wish: Wish
-
-
-class _Walk:
-    def __init__(self, selection: Selection, naming: Naming, tidy: bool) -> None:
-        self._selection, self._naming, self._tidy = selection, naming, tidy
-        self._groups: dict[str, _Group] = {}  # by the output folder's real path
-        self._turns: list[list[str]] = []  # a heap of those paths, split, so that a folder comes before its contents
-        self._files: dict[str, set[str]] = defaultdict(set)  # the names of single inputs, by their real folder
-        self._roots: set[str] = set()
-        self._output_roots: set[str] = set()
-
-    def steps(self) -> Plan:
-        self._gather()
-        while self._turns:
-            real = os.sep.join(heapq.heappop(self._turns))
-            yield from self._steps_of(self._groups.pop(real), real)
-
-    def _group(self, output: str, real: str) -> _Group:
-        if real not in self._groups:
-            self._groups[real] = _Group(output)
-            heapq.heappush(self._turns, real.split(os.sep))
-        return self._groups[real]
-
-    def _gather(self) -> None:
-        selection, naming, real = self._selection, self._naming, cache(os.path.realpath)
-        top = None if naming.output is None else real(naming.output)
-        self._output_roots = {top} if top else set()
-        folders = []
-        for paths, listed in ((selection.named, False), (selection.listed, True)):
-            mirror = listed and top is not None
-            for path in paths:
-                if selection.excludes(path, or_parents=listed):
-                    continue
-                if os.path.isdir(path):
-                    if not (mirror and self._is_mirror(real(path), top)):
-                        folders.append((path, naming.mirrored(path) if mirror else naming.folder_for_folder(path)))
-                    continue
-                folder, name = os.path.split(path)
-                if not (mirror and self._is_mirror(real(folder), top) and record_in(path)):
-                    output = naming.mirrored(folder) if mirror else naming.folder_for_file(folder)
-                    self._group(output, real(output)).files.append(path)
-                    self._files[real(folder)].add(name)
-        self._output_roots |= {real(output) for _, output in folders}
-        for path, output in folders:
-            if top or real(path) not in self._output_roots:  # a shell glob names photos_x2 beside photos
-                self._group(output, real(output)).folders.append(path)
-                self._roots.add(real(path))
-
-    @staticmethod
-    def _is_mirror(folder: str, top: str | None) -> bool:
-        """Whether a folder holds mirrored outputs, which `find` lists again on the next night."""
-        return top is not None and _is_within(folder, top) and not _is_within(os.getcwd(), top)
-
-    def _steps_of(self, group: _Group, real: str) -> Plan:
-        found: dict[tuple[str, str], _Input] = {}  # by real folder and name: one input may be named twice
-        place_of = cache(lambda folder: Place.of(folder, real))
-
-        def add(path: str, labelled: bool) -> None:
-            folder, name = os.path.split(path)
-            place = place_of(folder)
-            wish = self._naming.wish(path, real, labelled)
-            found.setdefault((place.absolute, name), _Input(path, name, place, wish))
-
-        for path in group.files:
-            add(path, labelled=self._naming.output is None)
-        for folder in group.folders:
-            try:
-                images, subfolders = self._selection.scan(folder)
-            except OSError as error:
-                yield failure(folder, None, "bad input", str(unreadable(error)))
-                continue
-            for name in images:
-                add(os.path.join(folder, name), labelled=False)
-            for name in subfolders:
-                if os.path.join(place_of(folder).absolute, name) not in self._output_roots:
-                    output = os.path.join(group.output, name)
-                    self._group(output, os.path.realpath(output)).folders.append(os.path.join(folder, name))
-        if self._tidy:
-            # A subfolder whose source is gone has no turn of its own.
-            clear_strays(real, lambda below: self._selection.recursive and below not in self._groups)
-        yield from self._tasks(_without_own_outputs(list(found.values()), real), group.output, real)
-
-    def _tasks(self, inputs: list[_Input], folder: str, real: str) -> Plan:
-        names = settle([source.wish for source in inputs])
-        owners: dict[str, _Input] = {}
-        for source, name in sorted(zip(inputs, names, strict=True), key=lambda pair: pair[0].wish.name != pair[1]):
-            owners.setdefault(name, source)
-        is_walked, files = self._is_walked(real), self._files.get(real, ())
-        for source, name in zip(inputs, names, strict=True):
-            output = os.path.join(folder, name)
-            if owners[name] is source:
-                yield Task(source.path, output, source.place, output_is_input=is_walked or name in files)
-            else:
-                cause = f"its output {output} is also that of {owners[name].path}."
-                step = "Rename one of them, or give each its own folder with -o."
-                yield failure(source.path, output, "name clash", f"{cause}\n{step}")
-
-    def _is_walked(self, real: str) -> bool:
-        """Whether the images in a folder are inputs."""
-        for folder in (PurePath(real), *(PurePath(real).parents if self._selection.recursive else ())):
-            if str(folder) in self._roots:
-                return True
-            if str(folder) in self._output_roots or folder.name.startswith("."):
-                break
-        return False
-
-
-def _without_own_outputs(inputs: list[_Input], real: str) -> list[_Input]:
-    """Drop what selfsr made in the output folder under a name that another of the inputs may take."""
-    if all(source.place.absolute != real for source in inputs):
-        return inputs
-    made = {name for source in inputs for name in source.wish if (source.place.absolute, source.name) != (real, name)}
-    return [
-        source
-        for source in inputs
-        if not (source.place.absolute == real and source.name in made and record_in(source.path))
-    ]
-
-
-def _is_within(path: str, folder: str) -> bool:
-    return os.path.join(path, "").startswith(os.path.join(folder, ""))

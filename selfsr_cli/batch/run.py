@@ -7,9 +7,8 @@ from queue import Empty, Queue, SimpleQueue
 from threading import Thread
 from typing import Any, Protocol, TypeVar
 
-from selfsr_cli.batch.job import STREAM, Job, Outcome, Task
+from selfsr_cli.batch.job import STREAM, Job, Outcome, Plan, Task
 from selfsr_cli.batch.one_file import output_pixels
-from selfsr_cli.batch.plan import Plan
 from selfsr_cli.batch.reruns import glance
 
 Work = TypeVar("Work")
@@ -69,7 +68,10 @@ def grouped(tasks: Iterator[Task]) -> Iterator[list[Task]]:
 
 
 def in_flight(
-    works: Iterable[Work], submit: Callable[[Work], Any], most: Callable[[], int], check: Callable[[], None] = bool
+    works: Iterable[Work],
+    submit: Callable[[Work], Any],
+    most: Callable[[], int],
+    check: Callable[[], None] = lambda: None,
 ) -> Iterator[tuple[Work, Any]]:
     """Yield each work with its future once that is done, with `most()` in flight. `check` runs while nothing ends."""
     running: dict[Any, Work] = {}

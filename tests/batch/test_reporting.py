@@ -75,11 +75,12 @@ def test_bad_usage_exits_2_and_writes_nothing(invoke, arguments):
     assert os.listdir() == ["a.png"]
 
 
-def test_an_image_passes_through_a_pipe(selfsr):
+def test_an_image_passes_through_a_pipe(selfsr, upscale):
     draw("a.png")
     done = selfsr("upscale", "-", "-f", "tiff", *QUICK, input=Path("a.png").read_bytes(), text=False)
-    assert done.stdout[:2] == b"II" and (pixels(io.BytesIO(done.stdout))[::2, ::2] == pixels("a.png")).all()
     assert files(".") == ["a.png"]
+    upscale("a.png")
+    assert done.stdout[:2] == b"II" and (pixels(io.BytesIO(done.stdout)) == pixels("a_x2.png")).all()
 
 
 def test_the_file_behind_stdin_is_an_input_too(selfsr):

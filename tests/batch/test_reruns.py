@@ -70,7 +70,7 @@ def test_nothing_else_does(written, upscale):
 
 def test_the_settings_hash_is_that_of_the_first_release(written):
     """If this fails, an upgrade would redo every user's outputs."""
-    assert Record.parse(read_record("out/a.png")).settings == "HASH"
+    assert Record.parse(read_record("out/a.png")).settings == "2a1227c09a15a2615329"
 
 
 def test_an_edited_output_is_current_until_it_is_stale_and_then_kept(written, upscale):
