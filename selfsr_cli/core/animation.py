@@ -46,7 +46,7 @@ def upscale_animation(
 
         done = 0
         if due.any():
-            spans = [_span(due.any(1 - axis), size[axis], wrap) for axis in (0, 1)]
+            spans = [_span(due, axis, size[axis], wrap) for axis in (0, 1)]
             before, after = zip(*spans, strict=True)
             part = replace(frame, pixels=np.ascontiguousarray(frame.pixels[before]))
             strips = upscale_strips(part, result[after].shape[:2], settings, degradation, workers, advance)
@@ -81,11 +81,12 @@ def _copy(target: Pixels, source: Pixels, where: Mask) -> None:
     np.copyto(target, source, where=where[..., None])
 
 
-def _span(due: Mask, length: int, wrap: bool) -> tuple[slice, slice]:
+def _span(due: Mask, axis: int, length: int, wrap: bool) -> tuple[slice, slice]:
     """Along one axis, the input that covers what is due, and its output. Both end where their grids meet."""
-    meetings = 1 if wrap else gcd(len(due), length)
-    before, after = len(due) // meetings, length // meetings
-    places = np.flatnonzero(due)
+    side = due.shape[axis]
+    meetings = 1 if wrap else gcd(side, length)
+    before, after = side // meetings, length // meetings
+    places = np.flatnonzero(due.any(axis=1 - axis))
     first = max(int(places[0]) - _CONTEXT, 0) // before
-    last = min(int(places[-1]) + _CONTEXT, len(due) - 1) // before + 1
+    last = min(int(places[-1]) + _CONTEXT, side - 1) // before + 1
     return slice(first * before, last * before), slice(first * after, last * after)

@@ -18,7 +18,7 @@ _USUAL_GAMMA = 1 / 2.2
 
 
 def stored_layout(source: Layout, size: Size, target: Format, animated: bool) -> Layout:
-    depths = (8,) if animated and not target.pages else target.depths
+    depths = (8,) if animated and target.name == "avif" else target.depths
     return replace(
         source,
         size=size,
@@ -34,8 +34,7 @@ class Conversion:
     def __init__(self, source: Layout, stored: Layout, metadata: Metadata, target: Format) -> None:
         self.source, self.stored = source, stored
         self.steps: list[Callable[[Pixels], Pixels]] = []
-        if not target.cicp:
-            metadata = _cicp_as_icc(metadata, target)
+        metadata = _with_fewest_code_points(metadata, target)
         if source.bits == 32 and stored.bits != 32:
             self.steps.append(lambda strip: _rounded(strip * 65535, np.uint16))
         if (gamma := _unusual_gamma(metadata)) and target.name != "png":
@@ -79,14 +78,16 @@ def _rounded(values: Pixels, dtype: type[np.uint8 | np.uint16]) -> Pixels:
     return np.clip(np.rint(values), 0, np.iinfo(dtype).max).astype(dtype)
 
 
-def _cicp_as_icc(metadata: Metadata, target: Format) -> Metadata:
-    if metadata.icc or not metadata.cicp:
+def _with_fewest_code_points(metadata: Metadata, target: Format) -> Metadata:
+    """sRGB needs no name, and Display P3 has a profile, which more viewers understand."""
+    if not metadata.cicp:
         return metadata
     primaries, transfer = metadata.cicp
-    if transfer in _SRGB_TRANSFERS and primaries in _SRGB_PRIMARIES:
+    if transfer in _SRGB_TRANSFERS and primaries in (*_SRGB_PRIMARIES, _P3_PRIMARIES):
+        icc = vips.library().Image.profile_load("p3") if primaries == _P3_PRIMARIES else b""
+        return replace(metadata, cicp=None, png_look=(), icc=metadata.icc or icc)  # the code points overruled gamma
+    if target.cicp or metadata.icc:
         return metadata
-    if transfer in _SRGB_TRANSFERS and primaries == _P3_PRIMARIES:
-        return replace(metadata, icc=vips.library().Image.profile_load("p3"))
     raise ImageError(f"has HDR or wide-gamut colour that {target.title} cannot describe. Use -f png or -f avif.")
 
 

@@ -53,7 +53,8 @@ def memory_needed(picture: Picture, sizes: Sequence[Size], encoding: Encoding) -
         + min(height, _ROWS_IN_FLIGHT) * width * layout.channels * layout.dtype.itemsize
         for layout, (height, width) in zip(picture.layouts, sizes, strict=True)
     )
-    return frame + _whole_frame_bytes(picture, sizes, encoding)
+    decoded = sum(layout.nbytes for layout in picture.layouts[1:]) if picture.decodes_all_at_once else 0
+    return picture.file_bytes + frame + decoded + _whole_frame_bytes(picture, sizes, encoding)
 
 
 def _whole_frame_bytes(picture: Picture, sizes: Sequence[Size], encoding: Encoding) -> int:
@@ -61,8 +62,7 @@ def _whole_frame_bytes(picture: Picture, sizes: Sequence[Size], encoding: Encodi
     target = FORMATS[encoding.format]
     frames_held = 0
     if picture.animation:
-        # Three to keep still parts still. Pillow takes all frames at once, and copies those of an APNG.
-        frames_held = 3 + len(sizes) * {"png": 2, "webp": 1, "avif": 1}.get(target.name, 0)
+        frames_held = 4 + (len(sizes) if target.name in ("webp", "avif") else 0)  # Pillow takes all frames at once
     return sizes[0][0] * sizes[0][1] * (target.encoder_bytes + 4 * frames_held)
 
 

@@ -47,5 +47,5 @@ class Metadata:
             exif=exif.with_dpi(dpi) if exif.dpi and dpi != stated else exif,
             xmp=xmp.without_stale(self.xmp, resolution=dpi != stated),
             png_text=tuple(chunk for chunk in self.png_text if not MARKED_RECORD.search(chunk[1])),
-            comments=tuple(comment for comment in comments if comment.strip()),
+            comments=tuple(comment.strip(b"\n") for comment in comments if comment.strip()),
         )

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from io import SEEK_END
 from typing import BinaryIO
 
 import numpy as np
@@ -55,11 +56,9 @@ class Picture(ABC):
     layouts: list[Layout]
     animation: Animation | None = None
     lossless = True
-
-    @property
-    def natural_format(self) -> Format:
-        """What it becomes if its own format is one that is not written."""
-        return FORMATS["png"]
+    file_bytes = 0
+    decodes_all_at_once = False
+    natural_format: Format = FORMATS["png"]  # its own, or the nearest that is written
 
     @abstractmethod
     def metadata(self, page: int = 0) -> Metadata: ...
@@ -88,6 +87,8 @@ class PictureFile(Picture):
 
     def __init__(self, file: BinaryIO) -> None:
         self.file = file
+        self.file_bytes = file.seek(0, SEEK_END)
+        file.seek(0)
         with reporting_damage():
             self.layouts = self._read_header()
             if not self.layouts or not all(layout.area > 0 for layout in self.layouts):

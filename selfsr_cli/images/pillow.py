@@ -24,7 +24,7 @@ def encode(output: Output, format: str, **options: Any) -> bytes:
     """Encode 8-bit frames, all of which Pillow holds at once."""
     first, *others = (_to_image(strips, output.layout) for strips in output.frames)
     if output.animation:
-        delays = [delay if format == "PNG" else round(delay) for delay in output.animation.delays()]
+        delays = [round(delay) for delay in output.animation.delays()]
         options |= {"save_all": True, "append_images": others, "duration": delays, "loop": output.animation.plays}
     encoded = BytesIO()
     try:

@@ -29,6 +29,5 @@ def open_picture(file: BinaryIO) -> Picture:
         raise ImageError("is empty. Copy the file again.")
     if not (found := _CODEC.match(start)):
         raise ImageError("is not a PNG, JPEG, TIFF, WebP, GIF, AVIF, BMP or HEIC image. Convert it to one of those.")
-    file.seek(0)
     picture: Picture = import_module(f"selfsr_cli.images.codecs.{found.lastgroup}").Reader(file)
     return picture

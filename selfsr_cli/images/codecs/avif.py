@@ -1,4 +1,4 @@
-"""AVIF. Its container is HEIC's; libvips does the pixels of stills, at up to 12 bits, and Pillow writes animations."""
+"""AVIF. Its container is HEIC's; libvips does up to 12 bits, and Pillow animations and grey."""
 
 import re
 from io import BytesIO
@@ -6,8 +6,10 @@ from typing import Any, BinaryIO
 
 from selfsr_cli.core.frame import Pixels
 from selfsr_cli.images import exif, pillow, vips, xmp
-from selfsr_cli.images.codecs import heic
+from selfsr_cli.images.codecs import avif_sequence, heic
+from selfsr_cli.images.formats import FORMATS, Format
 from selfsr_cli.images.output import Output
+from selfsr_cli.images.picture import Layout
 
 _COLOUR_BOX = re.compile(rb"(?<=\0\0\0\x13colrnclx)....", re.DOTALL)
 
@@ -15,10 +17,20 @@ _COLOUR_BOX = re.compile(rb"(?<=\0\0\0\x13colrnclx)....", re.DOTALL)
 class Reader(heic.Reader):
     codec = "avif"
 
+    def _nearest_format(self, layouts: list[Layout]) -> Format:
+        return FORMATS["avif"]
+
     def _decode_page(self, page: int) -> Pixels:
-        pixels = vips.to_array(vips.load("heif", self._data, page=page))
         layout = self.layouts[page]
-        return pixels if layout.colours == 3 else pixels[..., [0, -1][: layout.channels]]  # grey comes as RGB
+        if layout.bits == 8 and len(self.layouts) == 1:
+            # Pillow interpolates subsampled chroma, where libheif repeats it. But it does not apply a crop.
+            plain = avif_sequence.Reader(BytesIO(self._data))
+            if plain.layouts == self.layouts:
+                return next(plain.frames()).pixels
+        pixels = vips.to_array(vips.load("heif", self._data, page=page))
+        if layout.colours == 1:  # it comes as RGB
+            pixels = pixels[..., [0, -1][: layout.channels]]
+        return self._full_range_and_straight(pixels, page)
 
 
 def write(file: BinaryIO, output: Output) -> None:
@@ -34,7 +46,7 @@ def write(file: BinaryIO, output: Output) -> None:
             target,
             compression="av1",
             Q=output.quality,
-            lossless=output.lossless,
+            lossless=output.lossless or bool(metadata.cicp),  # only then is there a colour box to state them in
             bitdepth=layout.bits,
             subsample_mode="off",
             effort=1,
@@ -47,7 +59,7 @@ def write(file: BinaryIO, output: Output) -> None:
             "AVIF",
             quality=100 if output.lossless else output.quality,
             subsampling="4:0:0" if layout.colours == 1 else "4:4:4",
-            speed=8,
+            speed=6 if output.animation else 8,  # at higher speeds, still parts shimmer
             max_threads=1,
             icc_profile=metadata.icc,
             exif=tags,

@@ -8,12 +8,14 @@ from PIL import AvifImagePlugin
 from selfsr_cli.core.frame import Compression, Pixels
 from selfsr_cli.images import pillow
 from selfsr_cli.images.exif import Exif
+from selfsr_cli.images.formats import FORMATS
 from selfsr_cli.images.metadata import Metadata
 from selfsr_cli.images.orientation import upright_size
 from selfsr_cli.images.picture import Animation, Layout, PictureFile, reporting_damage
 
 
 class Reader(PictureFile):
+    natural_format = FORMATS["avif"]
     lossless = False
 
     def _read_header(self) -> list[Layout]:

@@ -12,6 +12,7 @@ from PIL.GifImagePlugin import GifImageFile
 
 from selfsr_cli.core.frame import Pixels
 from selfsr_cli.images import vips
+from selfsr_cli.images.formats import FORMATS
 from selfsr_cli.images.metadata import Metadata
 from selfsr_cli.images.output import Output
 from selfsr_cli.images.picture import Animation, Layout, PictureFile
@@ -21,6 +22,8 @@ _PALETTE_SAMPLES = 1 << 20
 
 
 class Reader(PictureFile):
+    natural_format = FORMATS["gif"]
+
     def _read_header(self) -> list[Layout]:
         # libvips accepts a GIF that is cut short.
         if not self._data.rstrip(b"\0\r\n \x1a").endswith(b"\0;"):

@@ -15,21 +15,22 @@ from selfsr_cli.images.picture import Layout, PictureFile
 
 class Reader(PictureFile):
     codec: Literal["heic", "avif"] = "heic"
-
-    @property
-    def natural_format(self) -> Format:
-        layout = self.layouts[0]
-        return FORMATS["png" if layout.alpha or layout.bits > 8 else "jpeg"]
+    decodes_all_at_once = True
 
     def _read_header(self) -> list[Layout]:
         pi_heif.options.DECODE_THREADS = 1
         self.images = list(pi_heif.open_heif(self._data, convert_hdr_to_8bit=False))
         # Only lossless coding stores RGB as it is.
         self.lossless = self.images[0].info.get("nclx_profile", {}).get("matrix_coefficients") == 0
-        return [
+        layouts = [
             Layout(image.size[::-1], 3 if image.mode.startswith("RGB") else 1, image.has_alpha, image.info["bit_depth"])
             for image in self.images
         ]
+        self.natural_format = self._nearest_format(layouts)
+        return layouts
+
+    def _nearest_format(self, layouts: list[Layout]) -> Format:
+        return FORMATS["png" if layouts[0].alpha or layouts[0].bits > 8 or self.lossless else "jpeg"]
 
     def _read_metadata(self, page: int) -> Metadata:
         info = self.images[page].info
@@ -45,15 +46,16 @@ class Reader(PictureFile):
         return None if self.lossless else Compression(self.codec)
 
     def _decode(self) -> Iterator[Pixels]:
-        for page, layout in enumerate(self.layouts):
-            pixels = self._decode_page(page)
-            if 8 < layout.bits < 16:
-                pixels |= pixels >> layout.bits  # decoders only shift up, which leaves white grey and alpha open
-            if self.images[page].premultiplied_alpha:
-                top = np.iinfo(pixels.dtype).max
-                straight = pixels[..., :-1] * (np.float32(top) / np.maximum(pixels[..., -1:], 1))
-                pixels[..., :-1] = np.minimum(np.rint(straight), top)
-            yield pixels
+        return map(self._decode_page, range(len(self.images)))
 
     def _decode_page(self, page: int) -> Pixels:
-        return np.array(self.images[page])
+        return self._full_range_and_straight(np.array(self.images[page]), page)
+
+    def _full_range_and_straight(self, pixels: Pixels, page: int) -> Pixels:
+        if 8 < (bits := self.layouts[page].bits) < 16:
+            pixels |= pixels >> bits  # libheif's users only shift up, which leaves white grey and alpha open
+        if self.images[page].premultiplied_alpha:
+            top = np.iinfo(pixels.dtype).max
+            straight = pixels[..., :-1] * (np.float32(top) / np.maximum(pixels[..., -1:], 1))
+            pixels[..., :-1] = np.minimum(np.rint(straight), top)
+        return pixels

@@ -9,6 +9,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from selfsr_cli.core.frame import Compression, Pixels
 from selfsr_cli.images import exif, vips, xmp
+from selfsr_cli.images.formats import FORMATS
 from selfsr_cli.images.metadata import Metadata
 from selfsr_cli.images.orientation import upright_size
 from selfsr_cli.images.output import Output
@@ -23,6 +24,7 @@ _IPTC_RESOURCE = 0x0404
 class Reader(PictureFile):
     """Only the main image: those that phones append to it are previews, depth maps and gain maps."""
 
+    natural_format = FORMATS["jpeg"]
     lossless = False
 
     def _read_header(self) -> list[Layout]:
@@ -49,13 +51,13 @@ class Reader(PictureFile):
         return self.found.orientation
 
     def _compression(self, page: int) -> Compression:
-        return compression_of(self.header)
+        return _compression_of(self.header)
 
     def _decode(self) -> Iterator[Pixels]:
         yield vips.to_array(vips.load("jpeg", self._data))
 
 
-def compression_of(header: JpegImageFile) -> Compression:
+def _compression_of(header: JpegImageFile) -> Compression:
     _, across, down, tables = zip(*header.layer, strict=True)
     if not set(tables) <= set(header.quantization):  # a later scan may bring its own
         return Compression("jpeg")

@@ -1,24 +1,26 @@
-"""PNG and APNG. libvips does the pixels of stills; Pillow does animations, and the chunks that libvips drops."""
+"""PNG. libvips does the pixels; Pillow carries the chunks that libvips would drop or garble."""
 
 import os
 import re
 import struct
 import zlib
+from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from io import BytesIO
 from typing import BinaryIO
 
-from PIL.PngImagePlugin import ChunkStream, PngImageFile, putchunk
+from PIL.PngImagePlugin import ChunkStream, putchunk
 
 from selfsr_cli.core.frame import Pixels
-from selfsr_cli.errors import ImageError
-from selfsr_cli.images import pillow, vips
+from selfsr_cli.images import vips
+from selfsr_cli.images.codecs import apng
 from selfsr_cli.images.exif import Exif
 from selfsr_cli.images.metadata import Chunk, Metadata
 from selfsr_cli.images.orientation import upright_size
 from selfsr_cli.images.output import Output
-from selfsr_cli.images.picture import Animation, Layout, PictureFile
+from selfsr_cli.images.picture import Layout, PictureFile
 
 _LOOK = (b"gAMA", b"cHRM", b"sRGB", b"mDCV", b"cLLI")
 _TEXT = (b"tEXt", b"zTXt", b"iTXt")
@@ -33,38 +35,16 @@ _INCH = 0.0254
 
 class Reader(PictureFile):
     def _read_header(self) -> list[Layout]:
-        self.chunks = list(self._chunks_beside_pixels())
+        self.chunks = list(_read_chunks(self.file, passing_over=(b"IDAT", b"fdAT")))
         self.by_type = dict(reversed(self.chunks))
         width, height, bits, kind = struct.unpack_from(">IIBB", self.by_type[b"IHDR"])
         size = upright_size((height, width), self._orientation(0))
         layout = Layout(size, 3 if kind & 2 else 1, bool(kind & 4) or b"tRNS" in self.by_type, max(bits, 8))
-        controls = [struct.unpack_from(">HH", data, 20) for name, data in self.chunks if name == b"fcTL"]
-        if b"acTL" not in self.by_type or len(controls) < 2:
+        self.animation = apng.read_animation(self.chunks)
+        if not self.animation:
             return [layout]
-        if bits > 8:
-            raise ImageError(
-                "is an animation of 16 bits, which cannot be read without loss. Save its frames as stills."
-            )
-        delays = tuple(1000 * part / (whole or 100) for part, whole in controls)
-        self.animation = Animation(lambda: delays, plays=int.from_bytes(self.by_type[b"acTL"][4:]))
-        return [layout] * len(controls)
-
-    def _chunks_beside_pixels(self) -> Iterator[Chunk]:
-        """Walk the whole file, since metadata may follow the pixels; that also finds a cut before any work is done."""
-        end = self.file.seek(0, os.SEEK_END)
-        self.file.seek(8)
-        stream = ChunkStream(self.file)
-        while self.file.tell() + 12 <= end:
-            name, start, length = stream.read()
-            if name == b"IEND":
-                return
-            if name in (b"IDAT", b"fdAT") or start + length > end:
-                self.file.seek(start + length + 4)
-            else:
-                data = self.file.read(length)
-                stream.crc(name, data)
-                yield name, data
-        raise EOFError("it ends too early")
+        self.decodes_all_at_once = True
+        return [layout] * len(self.animation.delays())
 
     @cached_property
     def _metadata(self) -> Metadata:
@@ -93,10 +73,28 @@ class Reader(PictureFile):
 
     def _decode(self) -> Iterator[Pixels]:
         if self.animation:
-            image = PngImageFile(BytesIO(self._data))
-            yield from pillow.to_frames(image, self.layouts[0], range(image.default_image, image.n_frames))
+            deque(_read_chunks(self.file), maxlen=0)  # OpenCV would not notice a bad checksum
+            yield from apng.decode(self._data, self.layouts[0])
         else:
             yield vips.to_array(vips.load("png", self._data, unlimited=True))
+
+
+def _read_chunks(file: BinaryIO, passing_over: tuple[bytes, ...] = ()) -> Iterator[Chunk]:
+    """Walk the whole file, since metadata may follow the pixels; that also finds a cut before any work is done."""
+    end = file.seek(0, os.SEEK_END)
+    file.seek(8)
+    stream = ChunkStream(file)
+    while file.tell() + 12 <= end:
+        name, start, length = stream.read()
+        if name == b"IEND":
+            return
+        if name in passing_over or start + length > end:
+            file.seek(start + length + 4)
+        else:
+            data = file.read(length)
+            stream.crc(name, data)
+            yield name, data
+    raise EOFError("it ends too early")
 
 
 def _is_users_text(chunk: Chunk) -> bool:
@@ -131,24 +129,30 @@ def write(file: BinaryIO, output: Output) -> None:
     for name, data in _chunks(output.metadata, output.record):
         putchunk(chunks, name, data)
 
+    def edit_head(head: bytes) -> bytes:
+        # Between the header and the pixels libvips has put only a resolution of its own invention.
+        return head[:_END_OF_HEADER] + chunks.getvalue() + head[head.index(b"IDAT", _END_OF_HEADER) - 4 :]
+
+    def encode_frame(pixels: Pixels) -> Iterator[Chunk]:
+        still = BytesIO()
+        vips.encode(still, replace(output.layout, size=pixels.shape[:2]), [pixels], _save)
+        return _read_chunks(still)
+
     if output.animation:
-        encoded = pillow.encode(output, "PNG", compress_level=2)
-        file.writelines([encoded[:_END_OF_HEADER], chunks.getvalue(), encoded[_END_OF_HEADER:]])
+        apng.write(file, output, output.animation, chunks.getvalue(), encode_frame)
     else:
-        vips.encode(
-            file,
-            output.layout,
-            next(output.frames),
-            lambda image, target: image.pngsave_target(target, compression=2, filter="avg", keep="none"),
-            # Between the header and the pixels libvips has put only a resolution of its own invention.
-            lambda head: head[:_END_OF_HEADER] + chunks.getvalue() + head[head.index(b"IDAT", _END_OF_HEADER) - 4 :],
-        )
+        vips.encode(file, output.layout, next(output.frames), _save, edit_head)
+
+
+def _save(image: vips.Image, target: object) -> None:
+    # On enlarged photos this is the cheapest setting that still compresses; level 1 makes files 40% larger.
+    image.pngsave_target(target, compression=2, filter="avg", keep="none")
 
 
 def _chunks(metadata: Metadata, record: bytes) -> Iterator[Chunk]:
     if record:
         yield b"tEXt", b"selfsr\0" + record
-    if metadata.cicp and metadata.cicp[0] != 2 and metadata.cicp[1] != 2:  # 2 is unspecified
+    if metadata.cicp:
         yield b"cICP", bytes([*metadata.cicp, 0, 1])
     if metadata.icc:
         yield b"iCCP", b"ICC profile\0\0" + zlib.compress(metadata.icc)

@@ -4,18 +4,17 @@ import logging
 import struct
 import zlib
 from collections.abc import Iterator
-from io import SEEK_END, BytesIO
+from io import SEEK_END
 from typing import Any, BinaryIO
 
 import numpy as np
 import tifffile
-from PIL.JpegImagePlugin import JpegImageFile
 
-from selfsr_cli.core.frame import Compression, Pixels
+from selfsr_cli.core.frame import Pixels
 from selfsr_cli.errors import ImageError
 from selfsr_cli.images import exif, vips, xmp
-from selfsr_cli.images.codecs.jpeg import compression_of
 from selfsr_cli.images.exif import Exif, Tag
+from selfsr_cli.images.formats import FORMATS
 from selfsr_cli.images.metadata import Metadata
 from selfsr_cli.images.orientation import upright_size
 from selfsr_cli.images.output import Output
@@ -34,6 +33,8 @@ _LARGEST_CLASSIC = 2**32 - 2**26  # with room for directories, and for data that
 
 
 class Reader(PictureFile):
+    natural_format = FORMATS["tiff"]
+
     def _read_header(self) -> list[Layout]:
         self.tiff = tiff = tifffile.TiffFile(self.file, name="image", is_lsm=False, is_ndpi=False, is_scanimage=False)
         pages: list[Any] = list(tiff.pages)
@@ -82,17 +83,12 @@ class Reader(PictureFile):
         tag = self.pages[page].tags.get(code)
         return self._data[tag.valueoffset : tag.valueoffset + tag.valuebytecount] if tag else b""
 
-    def _compression(self, page: int) -> Compression | None:
-        stored = self.pages[page]
-        if stored.compression != tifffile.COMPRESSION.JPEG or stored.photometric == tifffile.PHOTOMETRIC.RGB:
-            return None
-        first = self._data[stored.dataoffsets[0] : stored.dataoffsets[0] + stored.databytecounts[0]]
-        return compression_of(
-            JpegImageFile(BytesIO(stored.jpegtables[:-2] + first[2:] if stored.jpegtables else first))
-        )
-
     def _decode(self) -> Iterator[Pixels]:
         for page, layout in zip(self.pages, self.layouts, strict=True):
+            if page.bitspersample == 64:  # libvips stops at 32
+                planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]
+                yield np.concatenate(list(planes), axis=2, dtype=np.float32, casting="unsafe")
+                continue
             image = vips.load("tiff", self._data, page=page.index, unlimited=True)
             if page.photometric == tifffile.PHOTOMETRIC.CIELAB:
                 image = image.colourspace("rgb16")
@@ -154,7 +150,9 @@ def _deflated(strip: Pixels, sample: np.dtype[Any]) -> bytes:
     elif sample == np.float16:
         strip = np.clip(strip, np.finfo(np.float16).min, np.finfo(np.float16).max)
     strip = np.ascontiguousarray(strip, sample)
-    return zlib.compress(tifffile.TIFF.PREDICTORS[2](strip, axis=1) if _is_predicted(sample) else strip, 1)
+    if _is_predicted(sample):
+        strip = tifffile.TIFF.PREDICTORS[2](strip, axis=1)
+    return zlib.compress(strip.data, 1)
 
 
 def _extra_tags(metadata: Metadata, record: bytes) -> Iterator[tuple[int, int, int, Any, bool]]:
@@ -183,5 +181,5 @@ def _append_subdirectories(file: BinaryIO, pages: list[Metadata], big: bool) -> 
                 start = end + end % 2
                 file.write(bytes(end % 2) + exif.pack_directory(metadata.exif.tags[code].value, start, big=big))
                 file.seek(page.tags[code - 1].offset)
-                file.write(struct.pack("<HHQQ", code, 18, 1, start) if big else struct.pack("<HHII", code, 4, 1, start))
+                file.write(struct.pack("<HHQQ", code, 16, 1, start) if big else struct.pack("<HHII", code, 4, 1, start))
     file.seek(0, SEEK_END)

@@ -7,15 +7,19 @@ from typing import BinaryIO
 from selfsr_cli.core.frame import Compression, Pixels
 from selfsr_cli.images import pillow, vips, xmp
 from selfsr_cli.images.exif import Exif
+from selfsr_cli.images.formats import FORMATS
 from selfsr_cli.images.metadata import Metadata
 from selfsr_cli.images.orientation import upright_size
 from selfsr_cli.images.output import Output
 from selfsr_cli.images.picture import Animation, Layout, PictureFile
 
 _LOSSY_FRAME = re.compile(rb"VP8 .{7}\x9d\x01\x2a", re.DOTALL)
+_FLAGS, _HAS_ALPHA = 20, 0x10  # a byte of the VP8X header, and a bit of it
 
 
 class Reader(PictureFile):
+    natural_format = FORMATS["webp"]
+
     def _read_header(self) -> list[Layout]:
         image = vips.load("webp", self._data)
         self.height = image.height
@@ -57,4 +61,7 @@ def write(file: BinaryIO, output: Output) -> None:
         exif=metadata.exif.with_dpi(metadata.dpi).block(),
         xmp=xmp.with_record(metadata.xmp, output.record, last=True),
     )
+    if output.animation and output.layout.alpha and encoded[12:16] == b"VP8X":
+        # libwebp crops an animation's transparent borders and then omits the flag for alpha: some readers show black.
+        encoded = encoded[:_FLAGS] + bytes([encoded[_FLAGS] | _HAS_ALPHA]) + encoded[_FLAGS + 1 :]
     file.write(encoded)

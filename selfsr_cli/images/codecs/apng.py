@@ -1,0 +1,63 @@
+"""The frames of an animated PNG. Pillow would cut them to 8 bits, and blends partly transparent ones wrongly."""
+
+import struct
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from itertools import count
+from typing import BinaryIO
+
+import cv2
+import numpy as np
+from PIL.PngImagePlugin import putchunk
+
+from selfsr_cli.core.frame import Pixels
+from selfsr_cli.images.metadata import Chunk
+from selfsr_cli.images.output import Output
+from selfsr_cli.images.picture import Animation, Layout
+
+
+def read_animation(chunks: list[Chunk]) -> Animation | None:
+    controls = [struct.unpack_from(">HH", data, 20) for name, data in chunks if name == b"fcTL"]
+    header = dict(chunks).get(b"acTL")
+    if not header or len(controls) < 2:
+        return None
+    delays = [1000 * part / (whole or 100) for part, whole in controls]
+    return Animation(lambda: delays, plays=int.from_bytes(header[4:]))
+
+
+def decode(data: bytes, layout: Layout) -> Iterator[Pixels]:
+    _, animation = cv2.imdecodeanimation(np.frombuffer(data, np.uint8))
+    order = [2, 1, 0][-layout.colours :] + [-1] * layout.alpha
+    return (np.atleast_3d(frame)[..., order] for frame in animation.frames)
+
+
+def write(
+    file: BinaryIO, output: Output, animation: Animation, metadata: bytes, encode: Callable[[Pixels], Iterator[Chunk]]
+) -> None:
+    """Each frame is the part that changed, encoded as a still by `encode`, whose chunks are then relabelled."""
+    numbers = count()
+    previous = None
+    for strips, delay in zip(output.frames, animation.delays(), strict=True):
+        pixels = np.concatenate(list(strips))
+        changed = np.ones(output.layout.size, bool) if previous is None else (pixels != previous).any(axis=2)
+        left, top, width, height = cv2.boundingRect(changed.view(np.uint8)) if changed.any() else (0, 0, 1, 1)
+        chunks = list(encode(pixels[top : top + height, left : left + width]))
+        if previous is None:
+            file.write(b"\x89PNG\r\n\x1a\n")
+            putchunk(file, *chunks[0])
+            file.write(metadata)
+            putchunk(file, b"acTL", struct.pack(">II", len(output.layouts), animation.plays))
+        putchunk(file, b"fcTL", struct.pack(">5I2H2x", next(numbers), width, height, left, top, *_seconds(delay)))
+        compressed = b"".join(data for name, data in chunks if name == b"IDAT")
+        if previous is None:
+            putchunk(file, b"IDAT", compressed)
+        else:
+            putchunk(file, b"fdAT", struct.pack(">I", next(numbers)), compressed)
+        previous = pixels
+    putchunk(file, b"IEND")
+
+
+def _seconds(milliseconds: float) -> tuple[int, int]:
+    """As a fraction of two 16-bit numbers."""
+    seconds = min(milliseconds / 1000, 65535)
+    return Fraction(seconds).limit_denominator(int(65535 / max(seconds, 1))).as_integer_ratio()
