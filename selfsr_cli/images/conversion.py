@@ -14,6 +14,7 @@ from selfsr_cli.images.picture import Layout
 
 _SRGB_PRIMARIES, _P3_PRIMARIES = (1, 2, 5, 6), 12  # with unspecified and the near-equal ones of SD television
 _SRGB_TRANSFERS = (1, 2, 6, 13, 14, 15)  # viewers show all of these with sRGB's curve
+_ICC_SPACES = {1: b"GRAY", 3: b"RGB ", 4: b"CMYK"}
 _USUAL_GAMMA = 1 / 2.2
 
 
@@ -40,6 +41,8 @@ class Conversion:
         if (gamma := _unusual_gamma(metadata)) and target.name != "png":
             self.steps.append(lambda strip: self._with_usual_gamma(strip, gamma))
         changes_model = source.colours != stored.colours
+        if metadata.icc and (changes_model or not target.icc) and metadata.icc[16:20] != _ICC_SPACES[source.colours]:
+            metadata = replace(metadata, icc=b"")  # viewers ignore a profile for other channels
         if (changes_model and source.colours == 4) or (metadata.icc and (changes_model or not target.icc)):
             profile = metadata.icc
             self.steps.append(lambda strip: self._to_srgb(strip, profile))

@@ -11,6 +11,7 @@ PREFIX = b"Exif\0\0"
 BYTE, ASCII, SHORT, LONG, RATIONAL, UNDEFINED = 1, 2, 3, 4, 5, 7
 ORIENTATION, X_RESOLUTION, Y_RESOLUTION, RESOLUTION_UNIT = 274, 282, 283, 296
 PHOTO, GPS, INTEROPERABILITY = 0x8769, 0x8825, 0xA005
+_MAKER_NOTE = 0x927C
 _SUBDIRECTORIES = {0: (PHOTO, GPS), PHOTO: (INTEROPERABILITY,)}
 _HEIGHTS, _WIDTHS = (257, 0xA003), (256, 0xA002)
 _STALE = {
@@ -34,6 +35,7 @@ class Exif:
 
     tags: Directory = field(default_factory=dict)
     byte_order: bytes = b"II"  # kept, because comments and maker notes are stored in it
+    note_offset: int = 0  # where the maker note lay: many point into themselves from the start of the block
 
     @classmethod
     def of_block(cls, block: bytes | None) -> "Exif":
@@ -42,7 +44,8 @@ class Exif:
             with suppress(SyntaxError):
                 block = block.removeprefix(PREFIX)
                 first = int.from_bytes(block[4:8], "little" if block[:2] == b"II" else "big")
-                return cls.of_file(BytesIO(block), first)
+                exif = cls.of_file(BytesIO(block), first)
+                return replace(exif, note_offset=block.find(exif._maker_note))
         return cls()
 
     @classmethod
@@ -93,19 +96,28 @@ class Exif:
 
     def block(self) -> bytes:
         """As files store it, without PREFIX; nothing if there are no tags."""
-        return _header(self.byte_order) + pack_directory(self.tags, 8, self.byte_order) if self.tags else b""
+        if not self.tags:
+            return b""
+        block = _header(self.byte_order) + pack_directory(self.tags, 8, self.byte_order)
+        gap = self.note_offset - block.find(self._maker_note)
+        return block[:8] + pack_directory(self.tags, 8, self.byte_order, gap=gap) if gap > 0 else block
+
+    @property
+    def _maker_note(self) -> bytes:
+        note = (self._value(PHOTO) or {}).get(_MAKER_NOTE)
+        return note.value if note and isinstance(note.value, bytes) else b""
 
     def _value(self, code: int) -> Any:
         return self.tags[code].value if code in self.tags else None
 
 
-def pack_directory(tags: Directory, offset: int, byte_order: bytes = b"II", big: bool = False) -> bytes:
-    """The directory, its values and its subdirectories, to be stored at `offset`."""
+def pack_directory(tags: Directory, offset: int, byte_order: bytes = b"II", big: bool = False, gap: int = 0) -> bytes:
+    """The directory and its values, `gap` bytes, then its subdirectories; to be stored at `offset`."""
     directory = _pillow_directory(_header(byte_order, big))
     for code, tag in tags.items():
         directory.tagtype[code] = tag.type
         directory[code] = 0 if isinstance(tag.value, dict) else tag.value
-    end, appended = offset + len(directory.tobytes(offset)), b""
+    end, appended = offset + len(directory.tobytes(offset)), bytes(gap)
     for code, tag in tags.items():
         if isinstance(tag.value, dict):
             directory[code] = end + len(appended)

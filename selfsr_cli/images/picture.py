@@ -43,6 +43,11 @@ class Layout:
     def nbytes(self) -> int:
         return self.area * self.channels * self.dtype.itemsize
 
+    def from_opencv(self, pixels: Pixels) -> Pixels:
+        """This layout's channels, from grey, BGR or BGRA."""
+        order = [2, 1, 0][-self.colours :] + [-1] * self.alpha
+        return np.atleast_3d(pixels)[..., order]
+
 
 @dataclass(frozen=True)
 class Animation:

@@ -30,10 +30,10 @@ def library() -> Any:
     return pyvips
 
 
-def load(loader: str, data: bytes, **options: object) -> Image:
+def load(loader: str, data: bytes, fail_on: str = "warning", **options: object) -> Image:
     """Open lazily, to be read once from the top. By default libvips would fill in for damaged data."""
     source = library().Source.new_from_memory(data)
-    return library().Operation.call(f"{loader}load_source", source, access="sequential", fail_on="warning", **options)
+    return library().Operation.call(f"{loader}load_source", source, access="sequential", fail_on=fail_on, **options)
 
 
 def field(image: Image, name: str, default: Any = b"") -> Any:

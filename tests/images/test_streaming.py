@@ -13,7 +13,7 @@ from PIL import Image
 
 from selfsr_cli.core.frame import Frame
 from selfsr_cli.images import vips
-from selfsr_cli.images.codecs import tiff
+from selfsr_cli.images.codecs import tiff_writing
 from selfsr_cli.images.formats import FORMATS, Encoding
 from selfsr_cli.images.picture import PlainPicture
 from selfsr_cli.images.writing import write_picture
@@ -91,7 +91,7 @@ def test_a_full_disk_is_reported_as_such(format, capfd):
 
 
 def test_a_tiff_too_large_for_32_bit_offsets_is_bigtiff(monkeypatch):
-    monkeypatch.setattr(tiff, "_LARGEST_CLASSIC", 1000)
+    monkeypatch.setattr(tiff_writing, "_LARGEST_CLASSIC", 1000)
     exif = Image.Exif()
     exif[0x8769] = {0x9003: "2020:01:02 03:04:05"}
     output = convert(saved(smooth(), "PNG", exif=exif), "tiff")

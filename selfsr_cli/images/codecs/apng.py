@@ -27,8 +27,7 @@ def read_animation(chunks: list[Chunk]) -> Animation | None:
 
 def decode(data: bytes, layout: Layout) -> Iterator[Pixels]:
     _, animation = cv2.imdecodeanimation(np.frombuffer(data, np.uint8))
-    order = [2, 1, 0][-layout.colours :] + [-1] * layout.alpha
-    return (np.atleast_3d(frame)[..., order] for frame in animation.frames)
+    return map(layout.from_opencv, animation.frames)
 
 
 def write(

@@ -25,11 +25,8 @@ class Reader(PictureFile):
     natural_format = FORMATS["gif"]
 
     def _read_header(self) -> list[Layout]:
-        # libvips accepts a GIF that is cut short.
-        if not self._data.rstrip(b"\0\r\n \x1a").endswith(b"\0;"):
-            raise EOFError("it ends too early")
+        count = GifImageFile(_Whole(self._data)).n_frames
         image = vips.load("gif", self._data)
-        count = image.get("n-pages")
         if count > 1:
             self.animation = Animation(lambda: image.get("delay"), image.get("loop"))
         return [Layout((image.height, image.width), 3, image.bands == 4)] * count
@@ -40,6 +37,16 @@ class Reader(PictureFile):
 
     def _decode(self) -> Iterator[Pixels]:
         return vips.to_frames(vips.load("gif", self._data, n=-1), self.layouts[0].size[0])
+
+
+class _Whole(BytesIO):
+    """Both libraries take the end of the data for the end of the GIF. A whole one is never read that far."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        data = super().read(size)
+        if size and len(data) < size:
+            raise ValueError("it ends too early")
+        return data
 
 
 def write(file: BinaryIO, output: Output) -> None:
@@ -64,12 +71,12 @@ def _palette(samples: list[Pixels]) -> list[int]:
     pixels = np.concatenate(samples)
     pixels = np.concatenate([pixels, np.zeros_like(pixels[:1])])  # so that one entry is transparent
     palette: list[int] = vips.load("gif", vips.from_array(pixels, 3).gifsave_buffer(dither=0)).get("gif-palette")
-    return [0, *(colour for colour in palette[1:])]
+    return [0, *palette[1:]]  # libvips looks for the transparent entry first
 
 
 def _encode(file: BinaryIO, output: Output, strips: Iterator[Pixels], palette: list[int]) -> None:
     height, width = output.layout.size
-    fields: dict[str, Any] = {"gif-palette": palette}
+    fields: dict[str, Any] = {"gif-palette": palette, "loop": 1}
     if output.animation:
         fields |= {"delay": [round(delay) for delay in output.animation.delays()], "loop": output.animation.plays}
 

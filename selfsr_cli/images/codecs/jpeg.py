@@ -1,5 +1,6 @@
 """JPEG. libvips does the pixels; Pillow reads the header, which has the quantisation tables."""
 
+import re
 import struct
 from collections.abc import Iterator
 from typing import BinaryIO
@@ -19,6 +20,8 @@ _APP0, _APP1, _APP2, _APP13, _COMMENT = 0xE0, 0xE1, 0xE2, 0xED, 0xFE
 _SEGMENT_BYTES = 65533
 _XMP_PREFIX = b"http://ns.adobe.com/xap/1.0/\0"
 _IPTC_RESOURCE = 0x0404
+# libjpeg warns of these flaws in a header as it does of broken pixels. Some phones and scanners always write them.
+_HARMLESS = re.compile(r"Invalid SOS parameters|extraneous bytes before marker 0x(?:c[0-4]|d[abd]|e.|fe)")
 
 
 class Reader(PictureFile):
@@ -54,7 +57,13 @@ class Reader(PictureFile):
         return _compression_of(self.header)
 
     def _decode(self) -> Iterator[Pixels]:
-        yield vips.to_array(vips.load("jpeg", self._data))
+        try:
+            pixels = vips.to_array(vips.load("jpeg", self._data))
+        except vips.library().Error as error:
+            if "progressive" in self.header.info or not _HARMLESS.search(error.detail):
+                raise
+            pixels = vips.to_array(vips.load("jpeg", self._data, fail_on="error"))
+        yield pixels
 
 
 def _compression_of(header: JpegImageFile) -> Compression:

@@ -158,7 +158,8 @@ def _chunks(metadata: Metadata, record: bytes) -> Iterator[Chunk]:
         yield b"iCCP", b"ICC profile\0\0" + zlib.compress(metadata.icc)
     if metadata.dpi:
         yield b"pHYs", struct.pack(">IIB", *(min(round(dpi / _INCH), 2**31 - 1) for dpi in metadata.dpi), 1)
-    yield from (chunk for chunk in metadata.png_look if not (metadata.dpi and chunk[0] == b"pHYs"))
+    overruled = {b"pHYs": metadata.dpi, b"sRGB": metadata.icc}
+    yield from (chunk for chunk in metadata.png_look if not overruled.get(chunk[0]))
     if metadata.exif:
         yield b"eXIf", metadata.exif.block()
     if metadata.xmp:

@@ -1,0 +1,84 @@
+"""Files that bend their format's rules as real programs do, and that viewers show."""
+
+import struct
+from io import BytesIO
+
+import cv2
+import numpy as np
+import pytest
+import pyvips
+import tifffile
+from images.pictures import convert, doubled, error, opened, raw_png, read, saved, smooth
+
+from selfsr_cli.errors import ImageError
+
+JPEG = saved(smooth(), "JPEG")
+TABLES, SCAN = JPEG.index(b"\xff\xdb"), JPEG.index(b"\xff\xda")
+UNTIDY_JPEGS = {
+    "video appended": JPEG + bytes(range(256)),
+    "padding between segments": JPEG[:TABLES] + bytes(3) + JPEG[TABLES:],
+    "zeros for the scan's parameters": JPEG[: SCAN + 12] + b"\0" + JPEG[SCAN + 13 :],
+}
+
+
+@pytest.mark.parametrize("name", UNTIDY_JPEGS)
+def test_an_untidy_jpeg_is_read_unless_it_is_also_cut(name):
+    assert np.array_equal(read(UNTIDY_JPEGS[name])[0].pixels, opened(JPEG))
+    with pytest.raises(ImageError, match="cut short"):
+        read(UNTIDY_JPEGS[name][: len(JPEG) - 40])
+
+
+def test_a_jpeg_with_a_hole_is_refused():
+    with pytest.raises(ImageError, match="damaged"):
+        read(JPEG[: SCAN + 40] + JPEG[SCAN + 120 :])
+
+
+@pytest.mark.parametrize("format", ["PNG", "GIF", "WEBP", "TIFF", "BMP"])
+def test_bytes_after_the_end_are_ignored(format):
+    data = saved(smooth(), format)
+    assert np.array_equal(read(data + b"<!-- served in 3 ms -->")[0].pixels, read(data)[0].pixels)
+
+
+def test_a_tiff_that_does_not_declare_its_alpha():
+    pixels = smooth(4)
+    assert np.array_equal(read(cv2.imencode(".tif", pixels[..., [2, 1, 0, 3]])[1].tobytes())[0].pixels, pixels)
+
+
+def test_a_tiff_in_ycbcr_without_jpeg():
+    assert error(read(saved(smooth(), "TIFF", "YCbCr"))[0].pixels, smooth()) < 1.5
+
+
+def test_a_tiff_of_packed_12_bit_samples_fills_16_bits():
+    file = BytesIO()
+    tifffile.imwrite(file, np.array([[0x00, 0x0F, 0xFF]], np.uint8), metadata=None)
+    file.seek(0)
+    with tifffile.TiffFile(file) as tiff:
+        tiff.pages[0].tags[256].overwrite(2)
+        tiff.pages[0].tags[258].overwrite(12)
+    assert read(file.getvalue())[0].pixels.ravel().tolist() == [0, 65535]
+
+
+def test_a_tiff_compression_that_is_not_read_is_named():
+    with pytest.raises(ImageError, match=r"not read .*ZSTD"):
+        read(saved(smooth(), "TIFF", compression="zstd"))
+
+
+@pytest.mark.parametrize("format", ["gif", "webp"])
+@pytest.mark.parametrize("profile", [b"junk" * 50, pyvips.Image.profile_load("p3")])
+def test_a_profile_that_does_not_fit_is_ignored_as_viewers_do(profile, format):
+    result = opened(convert(saved(smooth(1), "PNG", icc_profile=profile), format))
+    assert error(result.convert("L"), doubled(smooth(1)[..., 0])) < 1
+
+
+def test_large_png_text_is_kept():
+    text = b"workflow\0" + b"x" * 3_000_000
+    assert text in convert(raw_png([smooth()], [(b"tEXt", text)]), "png")
+
+
+def test_a_maker_note_stays_where_its_own_offsets_expect_it():
+    note = b"a note with offsets"
+    directories = struct.pack("<" + "HHHIII" * 2, 1, 0x8769, 4, 1, 26, 0, 1, 0x927C, 7, len(note), 400, 0)
+    block = (b"II*\0\x08\0\0\0" + directories).ljust(400, b"\0") + note
+    result = opened(convert(saved(smooth(), "JPEG", exif=b"Exif\0\0" + block), "jpeg"))
+    assert result.getexif().get_ifd(0x8769)[0x927C] == note
+    assert result.info["exif"][6:].index(note) == 400
