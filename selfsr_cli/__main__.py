@@ -3,14 +3,18 @@
 import gc
 import os
 import sys
+import warnings
 from contextlib import suppress
 from typing import NoReturn
 
 
 def run() -> NoReturn:
     gc.disable()  # imports are quicker without it; commands turn it back on when they start on images
+    from selfsr_cli.batch.system import hold_library_threads
     from selfsr_cli.cli.main import main
 
+    hold_library_threads()
+    warnings.filterwarnings("ignore", module="PIL")  # its remarks on odd metadata would make cron send mail
     status = 0
     try:
         main(prog_name="selfsr")

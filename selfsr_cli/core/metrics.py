@@ -24,33 +24,45 @@ class Score(NamedTuple):
     ssim: float  # NaN for images smaller than the window
 
 
-def score(result: Pixels, truth: Frame, luma: Luma = "studio", border: int = 0) -> Score:
-    """Compare `result`, which has the size, type and channels of `truth`, leaving out `border` pixels on each side.
+def score(result: Frame, truth: Frame, luma: Luma = "studio", border: int = 0) -> Score:
+    """Compare two frames of one size, leaving out `border` pixels on each side.
 
     SSIM is that of Wang, Bovik, Sheikh and Simoncelli (2004), with their Gaussian window and constants.
     """
     height, width = truth.size
     inside = np.s_[border : height - border, border : width - border]
-    pair = result[inside], truth.pixels[inside]
+    is_same_type = result.pixels.dtype == truth.pixels.dtype
+    pair = (result, truth) if is_same_type else (_as_float(result), _as_float(truth))
+    levels = truth.levels if is_same_type else (0, 1)
     errors, similarities = _Mean(), _Mean()
-    for top in range(0, len(pair[0]), STRIP_ROWS):
-        one, other = (_scored(pixels[top : top + STRIP_ROWS + SSIM_WINDOW - 1], truth, luma) for pixels in pair)
+    for top in range(0, height - 2 * border, STRIP_ROWS):
+        rows = np.s_[top : top + STRIP_ROWS + SSIM_WINDOW - 1]
+        strips = (_scored(Frame(frame.pixels[inside][rows], frame.alpha), levels, luma) for frame in pair)
+        one, other = np.broadcast_arrays(*strips)
         errors.add(np.square(one - other)[:STRIP_ROWS])
         similarities.add(_similarity(one, other))
     return Score(10 * math.log10(PEAK**2 / errors.value) if errors.value else math.inf, similarities.value)
 
 
-def _scored(pixels: Pixels, like: Frame, luma: Luma) -> Values:
+def _opaque(pixels: Pixels) -> int:
+    return 1 if pixels.dtype.kind == "f" else int(np.iinfo(pixels.dtype).max)
+
+
+def _as_float(frame: Frame) -> Frame:
+    return Frame(frame.pixels / np.float32(_opaque(frame.pixels)), frame.alpha)
+
+
+def _scored(frame: Frame, levels: tuple[float, float], luma: Luma) -> Values:
     """The values that are compared. Alpha is laid over black, so that hidden colour does not count."""
-    black, white = like.levels
-    colour = (pixels[..., : like.colours].astype(np.float64) - black) * (PEAK / (white - black))
-    if like.colours == 4:
+    pixels, (black, white) = frame.pixels, levels
+    colour = (pixels[..., : frame.colours].astype(np.float64) - black) * (PEAK / (white - black))
+    if frame.colours == 4:
         colour = (PEAK - colour[..., :3]) * (1 - colour[..., 3:] / PEAK)
-    if like.alpha:
-        colour *= pixels[..., -1:] / (1 if pixels.dtype.kind == "f" else np.iinfo(pixels.dtype).max)
+    if frame.alpha:
+        colour *= pixels[..., -1:] / _opaque(pixels)
     if luma == "rgb":
         return colour
-    grey: Values = colour[..., 0] if like.colours == 1 else colour @ BT601
+    grey: Values = colour[..., 0] if frame.colours == 1 else colour @ BT601
     return 16 + grey * (219 / PEAK) if luma == "studio" else grey
 
 

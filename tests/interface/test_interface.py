@@ -1,0 +1,109 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+from skimage import data
+
+import selfsr_cli
+from selfsr_cli import ImageError, SettingsError
+
+PHOTO = data.coffee()[200:248, 300:360]
+
+
+@pytest.fixture
+def source(tmp_path):
+    Image.fromarray(PHOTO).save(tmp_path / "in.png")
+    return tmp_path / "in.png"
+
+
+def test_arrays_files_and_the_command_give_the_same_pixels(selfsr, source, tmp_path):
+    config = {"extends": "fast", "edges": "wrap"}
+    selfsr("upscale", source, "-s", 3, "-c", "fast", "--set", "edges=wrap")
+    assert selfsr_cli.upscale_file(source, tmp_path / "out.png", 3, config).status == "done"
+    assert selfsr_cli.upscale_file(source, tmp_path / "in_x3.png", 3, config).status == "skipped"
+    result = selfsr_cli.upscale(PHOTO, 3, config=config, jobs=1)
+    for name in ("in_x3.png", "out.png"):
+        assert np.array_equal(result, Image.open(tmp_path / name))
+
+
+@given(
+    st.tuples(st.integers(1, 9), st.integers(1, 9)),
+    st.sampled_from([(), (1,), (2,), (3,), (4,)]),
+    st.sampled_from(["uint8", "uint16", ">u2", "float16", "float32", "float64"]),
+    st.sampled_from([1.5, 2, 3]),
+)
+def test_a_flat_array_keeps_its_value_type_and_channels(size, channels, dtype, scale):
+    flat = np.broadcast_to(np.array(0.5 if "float" in dtype else 200, dtype), size + channels)  # read-only, no strides
+    result = selfsr_cli.upscale(flat, scale, "fast")
+    assert result.shape == (int(size[0] * scale + 0.5), int(size[1] * scale + 0.5), *channels)
+    assert result.dtype == dtype
+    assert np.allclose(result, flat.flat[0], atol=1e-3)
+
+
+def test_the_array_is_left_alone_and_its_memory_order_does_not_matter():
+    array = np.ascontiguousarray(PHOTO / 255, np.float32)
+    result = selfsr_cli.upscale(array, config="fast")
+    assert np.array_equal(array, np.float32(PHOTO / 255))
+    assert np.array_equal(result, selfsr_cli.upscale(np.asfortranarray(array), config="fast"))
+
+
+@pytest.mark.parametrize(
+    ("array", "word"),
+    [
+        ("in.png", "upscale_file"),
+        (np.ma.zeros((4, 4)), "MaskedArray"),
+        (np.zeros((3, 8, 8), np.uint8), "channels last"),
+        (np.zeros((0, 8), np.uint8), r"\(0, 8\)"),
+        (np.zeros(8, np.uint8), r"\(8,\)"),
+        (np.zeros((4, 4), np.int64), "int64"),
+        (np.zeros((4, 4), bool), "bool"),
+        (np.full((4, 4), np.nan), "NaN"),
+        (np.full((4, 4), 1e300), "too large"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_array_is_refused_with_the_cause(array, word):
+    with pytest.raises(ImageError, match=word):
+        selfsr_cli.upscale(array)
+
+
+@pytest.mark.parametrize(
+    ("options", "word"),
+    [
+        ({"scale": 1}, "scale is 1"),
+        ({"scale": 2, "width": 100}, "combined"),
+        ({"width": 0}, "width is 0"),
+        ({"jobs": 1.5}, "jobs is 1.5"),
+        ({"quality": 101}, "quality is 101"),
+        ({"dpi": "high"}, "dpi is 'high'"),
+        ({"config": 3}, "config is 3"),
+        ({"config": {"pyramid": {"step": True}}}, "pyramid.step is true"),
+        ({"method": "magic"}, "lrmr"),
+        ({"target": "out.txt"}, "suffix"),
+    ],
+    ids=str,
+)
+def test_a_bad_argument_is_refused_before_anything_is_written(source, options, word):
+    options = dict(options)
+    with pytest.raises(SettingsError, match=word):
+        selfsr_cli.upscale_file(source, source.with_name(options.pop("target", "out.png")), **options)
+    assert list(source.parent.iterdir()) == [source]
+
+
+def test_a_file_of_the_users_is_replaced_only_on_request_and_the_source_never(source, tmp_path):
+    target = tmp_path / "mine.jpg"
+    target.write_text("mine")
+    with pytest.raises(ImageError, match="not made by selfsr"):
+        selfsr_cli.upscale_file(source, target)
+    with pytest.raises(ImageError, match="input itself"):
+        selfsr_cli.upscale_file(source, source, overwrite=True)
+    assert target.read_text() == "mine"
+    selfsr_cli.upscale_file(source, target, config="fast", width=90, overwrite=True)
+    with Image.open(target) as result:
+        assert (result.format, result.size) == ("JPEG", (90, 72))
+
+
+def test_a_missing_source_is_named(tmp_path):
+    with pytest.raises(ImageError, match=r"gone\.png: cannot be read"):
+        selfsr_cli.upscale_file(tmp_path / "gone.png", tmp_path / "out.png")
