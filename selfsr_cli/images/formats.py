@@ -35,9 +35,9 @@ FORMATS = {
         Format("png", (".png", ".apng"), 1_000_000, depths=(8, 16), cicp=True),
         Format("jpeg", (".jpg", ".jpeg", ".jpe", ".jfif"), 65_500, colours=(1, 3, 4), alpha=False, animation=False),
         Format("tiff", (".tif", ".tiff"), 10_000_000, (8, 16, 32), (1, 3, 4), animation=False, pages=True),
-        Format("webp", (".webp",), 16_383, colours=(3,), encoder_bytes=24),
+        Format("webp", (".webp",), 16_383, colours=(3,), encoder_bytes=32),
         Format("gif", (".gif",), 65_535, colours=(3,), icc=False, encoder_bytes=20),
-        Format("avif", (".avif",), 16_384, depths=(8, 10, 12), cicp=True, encoder_bytes=60),
+        Format("avif", (".avif",), 16_384, depths=(8, 10, 12), cicp=True, encoder_bytes=48),
     )
 }
 _BY_SUFFIX = {suffix: each for each in FORMATS.values() for suffix in each.suffixes}

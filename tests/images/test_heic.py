@@ -5,7 +5,7 @@ from io import BytesIO
 import numpy as np
 import pillow_heif
 import pytest
-from images.pictures import by_opencv, convert, doubled, error, opened, read, smooth
+from images.pictures import XMP, by_opencv, convert, doubled, error, opened, read, smooth
 from PIL import Image
 
 from selfsr_cli.errors import ImageError
@@ -43,6 +43,11 @@ def test_orientation_is_applied_once_and_exif_is_kept():
 def test_display_p3_gets_a_profile():
     source = heic(smooth(), color_primaries=12, transfer_characteristics=13, matrix_coefficients=6)
     assert opened(convert(source, "jpeg")).info["icc_profile"]
+
+
+def test_a_damaged_item_name_is_refused():
+    with pytest.raises(ImageError, match="damaged"):
+        read(heic(smooth(), xmp=XMP).replace(b"rdf+xml", b"rdf+\xffml"))
 
 
 def test_a_cut_file_is_refused():

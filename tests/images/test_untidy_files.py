@@ -28,9 +28,10 @@ def test_an_untidy_jpeg_is_read_unless_it_is_also_cut(name):
         read(UNTIDY_JPEGS[name][: len(JPEG) - 40])
 
 
-def test_a_jpeg_with_a_hole_is_refused():
+@pytest.mark.parametrize("name", UNTIDY_JPEGS)
+def test_a_jpeg_with_a_hole_is_refused(name):
     with pytest.raises(ImageError, match="damaged"):
-        read(JPEG[: SCAN + 40] + JPEG[SCAN + 120 :])
+        read(UNTIDY_JPEGS[name][: SCAN + 40] + UNTIDY_JPEGS[name][SCAN + 120 :])
 
 
 @pytest.mark.parametrize("format", ["PNG", "GIF", "WEBP", "TIFF", "BMP"])

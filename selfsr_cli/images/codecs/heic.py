@@ -1,5 +1,6 @@
 """HEIC, read by pi-heif. libheif turns the picture as its container says, and EXIF's orientation only repeats that."""
 
+import re
 from collections.abc import Iterator
 from typing import Literal
 
@@ -12,13 +13,18 @@ from selfsr_cli.images.formats import FORMATS, Format
 from selfsr_cli.images.metadata import Metadata
 from selfsr_cli.images.picture import Layout, PictureFile
 
+_ITEM = re.compile(rb"\0\0(..)infe(?:\x02.{7}|\x03.{9})", re.DOTALL)  # a box's length, and all up to its names
+
 
 class Reader(PictureFile):
     codec: Literal["heic", "avif"] = "heic"
     decodes_all_at_once = True
 
     def _read_header(self) -> list[Layout]:
+        for item in _ITEM.finditer(self._data):  # pi-heif crashes the process on a name that is not UTF-8
+            self._data[item.end() : item.start() + int.from_bytes(item[1])].decode()
         pi_heif.options.DECODE_THREADS = 1
+        pi_heif.options.AUX_IMAGES = pi_heif.options.DEPTH_IMAGES = pi_heif.options.THUMBNAILS = False
         self.images = list(pi_heif.open_heif(self._data, convert_hdr_to_8bit=False))
         # Only lossless coding stores RGB as it is.
         self.lossless = self.images[0].info.get("nclx_profile", {}).get("matrix_coefficients") == 0

@@ -20,8 +20,7 @@ _APP0, _APP1, _APP2, _APP13, _COMMENT = 0xE0, 0xE1, 0xE2, 0xED, 0xFE
 _SEGMENT_BYTES = 65533
 _XMP_PREFIX = b"http://ns.adobe.com/xap/1.0/\0"
 _IPTC_RESOURCE = 0x0404
-# libjpeg warns of these flaws in a header as it does of broken pixels. Some phones and scanners always write them.
-_HARMLESS = re.compile(r"Invalid SOS parameters|extraneous bytes before marker 0x(?:c[0-4]|d[abd]|e.|fe)")
+_MARKER = re.compile(rb"\xff[^\x00\xff]")
 
 
 class Reader(PictureFile):
@@ -32,6 +31,7 @@ class Reader(PictureFile):
 
     def _read_header(self) -> list[Layout]:
         self.header = JpegImageFile(self.file)
+        self.scan_start = self.file.tell()
         info = self.header.info
         per_inch = {1: 1, 2: 2.54}.get(info.get("jfif_unit", 0), 0)
         across, down = (density * per_inch for density in info.get("jfif_density", (0, 0)))
@@ -57,13 +57,18 @@ class Reader(PictureFile):
         return _compression_of(self.header)
 
     def _decode(self) -> Iterator[Pixels]:
-        try:
-            pixels = vips.to_array(vips.load("jpeg", self._data))
-        except vips.library().Error as error:
-            if "progressive" in self.header.info or not _HARMLESS.search(error.detail):
-                raise
-            pixels = vips.to_array(vips.load("jpeg", self._data, fail_on="error"))
-        yield pixels
+        yield vips.to_array(vips.load("jpeg", self._tidied()))
+
+    def _tidied(self) -> bytes:
+        """libjpeg warns of padding between segments, and of zeros for a sequential scan's parameters, just as it does
+        of broken pixels. Some phones and scanners always write them."""
+        header, place = bytearray(self._data[:2]), 2
+        while marker := _MARKER.search(self._data, place, self.scan_start):
+            place = marker.end() + int.from_bytes(self._data[marker.end() : marker.end() + 2])
+            header += self._data[marker.start() : place]
+        if header[-3:-1] == bytes(2) and "progressive" not in self.header.info:
+            header[-3:] = 0, 63, 0
+        return self._data if self._data.startswith(header) else bytes(header) + self._data[self.scan_start :]
 
 
 def _compression_of(header: JpegImageFile) -> Compression:
