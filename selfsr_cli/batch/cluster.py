@@ -35,7 +35,7 @@ class Cluster:
         self._job, self._address = replace(job, base=os.getcwd()), address
         self._groups: dict[str, list[Task]] = {}  # in flight, by key
         self._threads, self._counted_at, self._workers_seen_at = 0, -1e9, time.monotonic()
-        logging.getLogger("distributed").handlers = [logging.NullHandler()]  # we report each failure once, ourselves
+        logging.disable()  # Dask logs tracebacks for the failures that we report ourselves
         # Dask would otherwise draw lost connections out over minutes of retries.
         dask.config.set({"distributed.comm.timeouts.connect": _CONNECT_SECONDS})
         connect: Any = distributed.Client  # Dask is only partly typed

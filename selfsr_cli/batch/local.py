@@ -22,7 +22,8 @@ class Local:
         def submit(task: Task) -> Future[Outcome]:
             return self._clerks.submit(do_file, task, self._job, self._workers, partial(advance, task.source))
 
-        for _, future in in_flight(tasks, submit, lambda: 2 * self._workers.jobs):
+        most = 1 if self._job.dry_run else 2 * self._workers.jobs  # a dry run is read by people, so keep it in order
+        for _, future in in_flight(tasks, submit, lambda: most):
             yield future.result()
 
     def abandon(self) -> None:

@@ -47,14 +47,18 @@ def run(plan: Plan, job: Job, executor: Executor, watcher: Watcher) -> None:
         raise
 
 
+def source_bytes(task: Task) -> int:
+    with suppress(OSError):
+        return os.path.getsize(task.source)
+    return 0
+
+
 def grouped(tasks: Iterator[Task]) -> Iterator[list[Task]]:
     """For executors that pay for each hand-over: small files travel together, and a large one alone."""
     group: list[Task] = []
     weight = 0
     for task in tasks:
-        size = 0
-        with suppress(OSError):
-            size = os.path.getsize(task.source)
+        size = source_bytes(task)
         if group and weight + size > _GROUP_BYTES:
             yield group
             group, weight = [], 0

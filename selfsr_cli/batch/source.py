@@ -17,7 +17,7 @@ class Source:
         self._task, self._job, self._path = task, job, job.path(task.source)
         self.is_stream = task.source == STREAM
         try:
-            self.status = os.fstat(sys.stdin.fileno()) if self.is_stream else os.stat(self._path)
+            self.status = os.fstat(0) if self.is_stream else os.stat(self._path)
         except OSError as error:
             raise unreadable(error) from error
         if not self.is_stream and not stat.S_ISREG(self.status.st_mode):

@@ -1,23 +1,44 @@
 """`selfsr upscale`."""
 
 import math
-import re
 import sys
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, BinaryIO, Literal
 
 import click
 
-from selfsr_cli.cli.options import output_option, scale_option, settings_options
+from selfsr_cli.cli.options import (
+    PATH,
+    output_option,
+    overwrite_option,
+    recursive_option,
+    scale_option,
+    settings_options,
+)
 from selfsr_cli.errors import SettingsError
 from selfsr_cli.images.formats import FORMATS, Format, format_of_suffix
 
-_SIDE = click.IntRange(1)
+
+def _whole(most: int) -> Callable[[str], int]:
+    """Like click's IntRange, which would clutter the help."""
+
+    def convert(text: str) -> int:
+        if not (text.isdecimal() and 1 <= int(text) <= most):
+            raise ValueError(f"{text} is not a whole number from 1 to {most:,}.")
+        return int(text)
+
+    return convert
+
+
+_side = _whole(max(format.longest_side for format in FORMATS.values()))
 
 
 def _fit(text: str) -> tuple[int, int]:
-    if not (match := re.fullmatch(r"([1-9]\d*)[xX]([1-9]\d*)", text)):
+    width, cross, height = text.lower().partition("x")
+    if not (width and cross and height):
         raise ValueError(f"{text} is not a width and a height such as 1920x1080.")
-    return int(match[1]), int(match[2])
+    return _side(width), _side(height)
 
 
 def _format(word: str) -> Format:
@@ -27,9 +48,10 @@ def _format(word: str) -> Format:
 
 
 def _positive(text: str) -> float:
-    if not 0 < (number := float(text)) < math.inf:
-        raise ValueError(f"{text} is not a number above 0.")
-    return number
+    with suppress(ValueError):
+        if 0 < float(text) < math.inf:
+            return float(text)
+    raise ValueError(f"{text} is not a number above 0.")
 
 
 def _dpi(text: str) -> str | float:
@@ -40,27 +62,27 @@ def _dpi(text: str) -> str | float:
 
 
 @click.command()
-@click.argument("inputs", metavar="INPUT...", nargs=-1, type=click.Path(allow_dash=True, readable=False))
+@click.argument("inputs", metavar="INPUT...", nargs=-1, type=PATH)
 @scale_option(default=None)
-@click.option("--width", type=_SIDE, metavar="PIXELS", help="A target width instead, aspect kept.")
-@click.option("--height", type=_SIDE, metavar="PIXELS", help="A target height instead, aspect kept.")
+@click.option("--width", type=_side, metavar="PIXELS", help="A target width instead, aspect kept.")
+@click.option("--height", type=_side, metavar="PIXELS", help="A target height instead, aspect kept.")
 @click.option("--fit", type=_fit, metavar="WxH", help="The largest size within this instead, aspect kept.")
 @output_option("A file, a folder, or - for stdout.  [default: beside the input, as NAME_x2]")
 @settings_options
-@click.option("-r", "--recursive", is_flag=True, help="Enter subfolders, and mirror them.")
+@recursive_option
 @click.option("--exclude", metavar="GLOB", multiple=True, help="Pass over matching files and folders. Repeatable.")
 @click.option("--files-from", type=click.File("rb"), metavar="FILE", help="Read inputs from FILE, or - for stdin.")
 @click.option("-f", "--format", type=_format, metavar=f"[{'|'.join(FORMATS)}]", help="Convert to this format.")
-@click.option("--quality", type=click.IntRange(1, 100), metavar="1..100", help="For lossy formats.  [default: 95]")
+@click.option("--quality", type=_whole(100), metavar="1..100", help="For lossy formats.  [default: 95]")
 @click.option("--dpi", type=_dpi, default="keep", metavar="keep|scale|N", help="scale keeps the printed size.")
 @click.option("--strip", is_flag=True, help="Remove EXIF (location too), XMP, IPTC, text and comments.")
-@click.option("--overwrite", is_flag=True, help="Redo every file, and replace whatever is there but an input.")
+@overwrite_option
 @click.option("--skip-existing", is_flag=True, help="Skip an input if anything is at its output's path.")
 @click.option("--dry-run", is_flag=True, help="Say what would be done, and write nothing.")
 @click.option("--json", "as_json", is_flag=True, help="Print one line of JSON for each input.")
 @click.option("-q", "--quiet", is_flag=True, help="Print only failures.")
 @click.option("-v", "--verbose", is_flag=True, help="Print a line for each input.")
-@click.option("-j", "--jobs", type=click.IntRange(1, 1024), metavar="N", help="Cores to use.  [default: all allowed]")
+@click.option("-j", "--jobs", type=_whole(1024), metavar="N", help="Cores to use.  [default: all allowed]")
 @click.option(
     "--max-megapixels",
     type=_positive,
@@ -89,16 +111,15 @@ def upscale(
     """
     from selfsr_cli.batch.inputs import Selection, parse_list
     from selfsr_cli.batch.job import STREAM, Job
-    from selfsr_cli.batch.local import Local
+    from selfsr_cli.batch.lanes import Lanes
     from selfsr_cli.batch.names import Naming
     from selfsr_cli.batch.plan import plan
     from selfsr_cli.batch.run import Executor, run
     from selfsr_cli.batch.sizes import Sizing
-    from selfsr_cli.batch.system import exit_on_signals, hold_library_threads, usable_cores
+    from selfsr_cli.batch.system import exit_on_signals, usable_cores
     from selfsr_cli.cli.reporting import Reporter
     from selfsr_cli.config.loading import load_settings
 
-    hold_library_threads()
     if not inputs and not files_from:
         raise click.UsageError("Give at least one INPUT, or --files-from.")
     if "" in (*inputs, output):
@@ -135,7 +156,7 @@ def upscale(
 
             executor = Cluster(job, scheduler)
         else:
-            executor = Local(job, jobs or usable_cores())
+            executor = Lanes(job, jobs or usable_cores())
         run(steps, job, executor, reporter)
     if reporter.counts["failed"]:
         raise click.exceptions.Exit(1)

@@ -1,0 +1,87 @@
+"""The local executor for `upscale`: threads, and for a crowd of tiny files a process on each core.
+
+A tiny image spends most of its time in the interpreter, where threads take turns.
+"""
+
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from queue import SimpleQueue
+
+from selfsr_cli.batch.job import STREAM, Job, Outcome, Task
+from selfsr_cli.batch.lane import Done, LaneProcess, do_tiny
+from selfsr_cli.batch.local import Local
+from selfsr_cli.batch.memory import budget
+from selfsr_cli.batch.run import Advance, grouped, in_flight, source_bytes
+
+_TINY_BYTES = 48_000
+_FILES_PER_LANE = 48  # with fewer, a process does not earn its start-up
+_LANE_BYTES = 500 << 20
+_MOST_SET_ASIDE = 4096
+
+
+class Lanes:
+    def __init__(self, job: Job, jobs: int) -> None:
+        self._job, self._jobs = job, jobs
+        self._threads, self._own_lane = Local(job, jobs), Local(job, 1)
+        self._processes: list[LaneProcess] = []
+
+    def run(self, tasks: Iterator[Task], advance: Advance) -> Iterator[Outcome]:
+        """Threads and processes take turns, so that together they stay within `jobs` cores."""
+        while True:
+            tiny: list[Task] = []
+            yield from self._threads.run(self._set_aside(tasks, tiny), advance)
+            is_last = len(tiny) < _MOST_SET_ASIDE
+            lanes = min(self._jobs, len(tiny) // _FILES_PER_LANE)
+            if lanes > 1:
+                tiny = yield from self._in_lanes(tiny, int(min(lanes, budget.total / _LANE_BYTES)))
+            yield from self._threads.run(iter(tiny), advance)
+            if is_last:
+                break
+        self._stop_processes()
+
+    def abandon(self) -> None:
+        self._threads.abandon()
+        self._own_lane.abandon()
+        self._stop_processes()
+
+    def _stop_processes(self) -> None:
+        for process in self._processes:
+            process.stop()
+        for process in self._processes:
+            process.wait()
+
+    def _set_aside(self, tasks: Iterator[Task], tiny: list[Task]) -> Iterator[Task]:
+        for task in tasks:
+            if self._jobs == 1 or self._job.dry_run or task.source == STREAM or source_bytes(task) > _TINY_BYTES:
+                yield task
+            else:
+                tiny.append(task)
+                if len(tiny) == _MOST_SET_ASIDE:
+                    return
+
+    def _in_lanes(self, tasks: list[Task], lanes: int) -> Generator[Outcome, None, list[Task]]:
+        """Yield outcomes, and return the tasks that were handed back. This process is one of the lanes."""
+        with suppress(OSError):  # fewer lanes will do
+            while len(self._processes) < lanes - 1:
+                self._processes.append(LaneProcess(self._job))
+        idle: SimpleQueue[LaneProcess | None] = SimpleQueue()
+        for lane in (None, *self._processes):
+            idle.put(lane)
+
+        def do(group: list[Task]) -> Done:
+            lane = idle.get()
+            try:
+                return lane.do(group) if lane else do_tiny(group, self._job, self._own_lane)
+            finally:
+                idle.put(lane)
+
+        handed_back: list[Task] = []
+        clerks = ThreadPoolExecutor(idle.qsize(), thread_name_prefix="selfsr-lane")
+        for _, future in in_flight(
+            grouped(iter(tasks)), lambda group: clerks.submit(do, group), lambda: 2 * self._jobs
+        ):
+            outcomes, others = future.result()
+            handed_back += others
+            yield from outcomes
+        return handed_back
