@@ -10,18 +10,79 @@ from selfsr_cli.config.section import Section
 Method = Literal["linear-mapping", "lrmr", "nearest"]
 
 
-class Pyramid(Section):
+class PyramidSettings(Section):
     step: float = Field(ge=1.05, le=2, description="scale between levels")
     levels: int = Field(ge=1, le=16, description="levels below the input")
+    kind: Literal["double", "single"] = Field(description="low patches are interpolated (double) or smaller (single)")
+    interpolation: Literal["lanczos", "bicubic"] = Field(description="from one level to the next")
+    overshoot: int = Field(ge=0, le=2, description="steps past the scale, before reducing; 0 adjusts the step to land")
 
 
-class Lrmr(Section):
+class PatchSettings(Section):
+    size: int = Field(ge=3, le=8, description="side in pixels")
+    features: int = Field(ge=3, le=63, description="DCT coefficients that describe a low patch; 15 and 31 fill vectors")
+    brightness: float = Field(ge=0, le=10, description="weight of a patch's mean in the search")
+    flat: float = Field(ge=0, le=50, description="patches with a smaller standard deviation are only interpolated")
+    taper: float = Field(ge=0, le=0.9, description="how much less a patch's edge counts than its middle")
+    doubt: float = Field(ge=0, le=0.1, description="a patch counts 1 / (1 + doubt x its squared distance)")
+
+
+class DictionarySettings(Section):
+    spacing: int = Field(ge=1, le=16, description="one patch in this many becomes an example")
+    grows: bool = Field(description="add each step's result")
+    levels: int = Field(ge=1, le=80, description="how many of the largest levels it holds")
+    leaf: int = Field(ge=8, le=4096, description="examples that each patch is compared with, roughly")
+
+
+class PredictorSettings(Section):
+    spacing: int = Field(ge=1, le=16, description="one patch in this many is predicted")
+    neighbours: int = Field(ge=1, le=32, description="examples for each patch: the papers' K")
+    weights: Literal["ridge", "similarity"] = Field(description="of the neighbours: regression, or non-local means")
+    ridge: float = Field(ge=0.01, le=1e6, description="lambda in Bevilacqua's eq. 14")
+    ridge_growth: float = Field(ge=0, le=100, description="more ridge for each unit of a neighbour's squared distance")
+    decay: float = Field(ge=0.1, le=1e4, description="h of the non-local-means weights")
+
+
+class LrmrSettings(PredictorSettings):
     sparsity: float = Field(gt=0, le=100, description="lambda in Wang's eq. 4")
+    norm: Literal["l1", "l2,1"] = Field(description="of the sparse part; l2,1 needs a sparsity of about 0.5")
+    iterations: int = Field(ge=1, le=40, description="of the augmented Lagrange multipliers")
+    penalty_growth: float = Field(ge=1.1, le=5, description="their rho")
+
+
+class BackProjectionSettings(Section):
+    iterations: int = Field(ge=0, le=100, description="after each step")
+    spread: Literal["inverse", "adjoint"] = Field(description="of the error; one inverse is worth many adjoints")
+    anchor: float = Field(ge=0, le=0.5, description="pull towards the prediction: lambda in Wang's eq. 6")
+
+
+class RefinementSettings(Section):
+    rounds: int = Field(ge=0, le=100, description="of low-rank shrinkage and back-projection on the result")
+    size: int = Field(ge=4, le=8, description="side of a patch in pixels")
+    stride: int = Field(ge=1, le=4, description="pixels between groups")
+    radius: int = Field(ge=3, le=31, description="of the search for a group, in pixels")
+    members: int = Field(ge=2, le=32, description="patches in a group")
+    regroup: int = Field(ge=1, le=100, description="rounds between searches")
+    first_threshold: float = Field(ge=1, le=1000, description="singular values below this fade in the first round")
+    last_threshold: float = Field(ge=1, le=1000, description="and below this in the last")
+    momentum: float = Field(ge=0, le=0.9, description="share of each round's change that is repeated")
+    anchor: float = Field(ge=0, le=1, description="pull towards the unrefined result")
 
 
 class Settings(Section):
     method: Method = Field(description="how detail is predicted; nearest only repeats pixels")
     edges: Literal["mirror", "wrap"] = Field(description="what lies beyond the border; wrap for textures that tile")
-    degradation: DegradationSettings = DegradationSettings()
-    pyramid: Pyramid
-    lrmr: Lrmr
+    tile: int = Field(ge=16, le=1024, description="side, in input pixels, of the regions that learn on their own")
+    chroma: float = Field(ge=0, le=100, description="chroma gets the method where its contrast is this share of luma's")
+    degradation: DegradationSettings = Field(default_factory=DegradationSettings)
+    pyramid: PyramidSettings
+    patches: PatchSettings
+    dictionary: DictionarySettings
+    linear_mapping: PredictorSettings
+    lrmr: LrmrSettings
+    back_projection: BackProjectionSettings
+    refinement: RefinementSettings
+
+    @property
+    def predictor(self) -> PredictorSettings:
+        return self.lrmr if self.method == "lrmr" else self.linear_mapping

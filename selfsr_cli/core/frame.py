@@ -22,6 +22,7 @@ class Compression:
     ] = ()  # JPEG: 8x8 quantisation steps of each stored component, [vertical, horizontal]
     subsampling: Size = (1, 1)  # JPEG: pixels for each chroma sample, down and across
     origin: Size = (0, 0)  # JPEG: a pixel at which a block of every component starts
+    bits: float = 0  # the file's bits for each pixel of all its frames; 0 if unknown
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,16 @@ class Frame:
         colour = self.pixels[..., : self.colours]
         if colour.dtype == np.uint8:
             return 0, 255
+        visible = self.pixels[..., -1:] > 0 if self.alpha else True
         if colour.dtype == np.uint16:
-            return 0, max(2 ** int(colour.max()).bit_length() - 1, 255)
-        low, high = float(colour.min()), float(colour.max())
+            return 0, max(2 ** int(colour.max(initial=0, where=visible)).bit_length() - 1, 255)
+        low, high = float(colour.min(initial=np.inf, where=visible)), float(colour.max(initial=-np.inf, where=visible))
+        if low > high:
+            return 0, 1
         is_unit_range = low >= 0 and 0.25 <= high <= 1
-        return (0, 1) if is_unit_range else (low, high if high > low else low + 1)
+        return (0, 1) if is_unit_range else (low, high if high > low else low + max(abs(low), 1))
+
+    @property
+    def opaque(self) -> float:
+        """The value of alpha that hides nothing."""
+        return 1 if self.pixels.dtype.kind == "f" else int(np.iinfo(self.pixels.dtype).max)

@@ -1,13 +1,26 @@
 """A frame in, strips of the larger frame out."""
 
+import math
 from collections.abc import Callable, Iterator
+from itertools import islice, product
 
 import cv2
+import numpy as np
 
 from selfsr_cli.config.schema import Settings
+from selfsr_cli.core.blind import cleaning
 from selfsr_cli.core.blind.degradation import Degradation
-from selfsr_cli.core.frame import Frame, Pixels, Size
+from selfsr_cli.core.colour import Colour
+from selfsr_cli.core.enlarge import enlarge
+from selfsr_cli.core.frame import Frame, Pixels, Plane, Size
+from selfsr_cli.core.reduction import Reduction
+from selfsr_cli.core.resample import Axis, Grid, grid_of
+from selfsr_cli.core.tiles import Span, cut, spans
 from selfsr_cli.core.workers import Workers
+from selfsr_cli.errors import ImageError
+
+_MARGIN = 5  # input pixels around a tile; with fewer, its edges show
+_LARGEST_TILE = 1024  # output pixels on a side, which bounds each thread's memory at any scale
 
 
 def upscale_strips(
@@ -20,9 +33,90 @@ def upscale_strips(
 ) -> Iterator[Pixels]:
     """Yield the frame at `size` as full-width strips from the top, in its own type and channels.
 
-    `advance` is told of each tile's output pixels, from any thread. For now this only interpolates.
+    Call it from one of the `workers`. `advance` is told of each tile's output pixels, from any thread.
     """
-    result = cv2.resize(frame.pixels, size[::-1], interpolation=cv2.INTER_LANCZOS4).reshape(*size, -1)
-    for strip in workers.ordered(lambda top: result[top : top + 256], range(0, size[0], 256)):
-        advance(strip.shape[0] * strip.shape[1])
-        yield strip
+    if frame.pixels.dtype.kind == "f" and not np.isfinite([frame.pixels.min(), frame.pixels.max()]).all():
+        raise ImageError("has NaN or infinite values, which would spread to their neighbours. Replace them first.")
+    if size == frame.size:
+        advance(size[0] * size[1])
+        yield frame.pixels
+        return
+
+    upscaler = _TileUpscaler(frame, size, settings, degradation)
+    longest = min(settings.tile, math.ceil(_LARGEST_TILE / upscaler.scale))
+    margin = _MARGIN + math.ceil(2 * degradation.blur / upscaler.scale)
+    rows, columns = (spans(before, after, longest, margin) for before, after in zip(frame.size, size, strict=True))
+
+    def upscale_tile(tile: tuple[Span, Span]) -> Pixels:
+        pixels = upscaler.upscale(*tile)
+        advance(pixels.shape[0] * pixels.shape[1])
+        return pixels
+
+    # A whole row ahead, so that the other threads have work while this one encodes a strip.
+    tiles = workers.ordered(upscale_tile, product(rows, columns), ahead=len(columns) * (workers.jobs > 1))
+    for _ in rows:
+        yield np.concatenate(list(islice(tiles, len(columns))), axis=1)
+
+
+class _TileUpscaler:
+    """Colour, cleaning and the choice of which planes get the method, for the tiles of one frame."""
+
+    def __init__(self, frame: Frame, size: Size, settings: Settings, degradation: Degradation) -> None:
+        self.frame, self.settings, self.degradation = frame, settings, degradation
+        self.scale = max(after / before for before, after in zip(frame.size, size, strict=True))
+        self.colour = Colour(frame)
+
+    def upscale(self, rows: Span, columns: Span) -> Pixels:
+        target = rows.output, columns.output
+        if self.settings.method == "nearest":
+            return _pick(self._cut(rows, columns, 0), target, 0)[rows.keep, columns.keep]
+        planes = self._clean_planes(rows, columns)
+        larger = [self._enlarge(planes, index, target) for index in range(len(planes))]
+        if not self.degradation.hard_edges:
+            return self.colour.merge([plane[rows.keep, columns.keep] for plane in larger])
+        return _without_overshoot(self.colour.merge(larger), self.colour.merge(planes), target)[rows.keep, columns.keep]
+
+    def _cut(self, rows: Span, columns: Span, extra: int) -> Pixels:
+        down, across = (range(span.window.start - extra, span.window.stop + extra) for span in (rows, columns))
+        return cut(self.frame.pixels, down, across, self.settings.edges == "wrap")
+
+    def _clean_planes(self, rows: Span, columns: Span) -> list[Plane]:
+        extra, colours = cleaning.margin(self.degradation), self.frame.colours
+        planes = self.colour.split(self._cut(rows, columns, extra))
+        origin = rows.window.start - extra, columns.window.start - extra
+        planes[:colours] = cleaning.clean(planes[:colours], origin, self.degradation)
+        return [np.ascontiguousarray(plane[extra : -extra or None, extra : -extra or None]) for plane in planes]
+
+    def _enlarge(self, planes: list[Plane], index: int, target: Grid) -> Plane:
+        plane = planes[index]
+        is_chroma = self.frame.colours == 3 and index in (1, 2)
+        if (
+            is_chroma
+            and not self.degradation.hard_edges
+            and _contrast(plane) <= self.settings.chroma * _contrast(planes[0])
+        ):
+            return Reduction.of(self.degradation, self.scale, target, grid_of(plane), self.scale).interpolate(plane)
+        if plane.min() == plane.max():
+            return np.full((target[0].count, target[1].count), plane[0, 0])
+        clip = self.colour.is_bounded and not is_chroma
+        return enlarge(plane, target, self.scale, self.degradation, self.settings, clip)
+
+
+def _contrast(plane: Plane) -> float:
+    return float(cv2.norm(plane[1:, 1:], plane[:-1, :-1]) + cv2.norm(plane[1:, :-1], plane[:-1, 1:]))
+
+
+def _pick(pixels: Pixels, target: Grid, shift: float) -> Pixels:
+    """The input pixel under each output pixel's centre, once that has moved by `shift` input pixels."""
+
+    def indices(axis: Axis) -> Pixels:
+        return (axis.start + shift + (np.arange(axis.count) + 0.5) * axis.pitch).astype(int)
+
+    return pixels.take(indices(target[1]), 1, mode="clip").take(indices(target[0]), 0, mode="clip")
+
+
+def _without_overshoot(result: Pixels, source: Pixels, target: Grid) -> Pixels:
+    """Hold each channel within the range of the four input pixels around it."""
+    square = np.ones((2, 2), np.uint8)
+    least, most = (_pick(np.atleast_3d(extreme(source, square)), target, 0.5) for extreme in (cv2.erode, cv2.dilate))
+    return np.clip(result, least, most)

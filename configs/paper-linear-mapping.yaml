@@ -1,0 +1,40 @@
+# Bevilacqua et al.'s linear mapping, with the paper's parameters and degradation.
+extends: balanced
+method: linear-mapping
+tile: 512
+chroma: 100
+degradation:
+  blur: 1
+  resample: bicubic
+  noise: 0
+  compression: 0
+  hard_edges: false
+pyramid:
+  step: 1.25
+  levels: 6
+  kind: double
+  interpolation: bicubic
+  overshoot: 1
+patches:
+  size: 5
+  features: 24
+  brightness: 0
+  flat: 0
+  taper: 0
+  doubt: 0
+dictionary:
+  spacing: 1
+  grows: true
+  levels: 80
+  leaf: 1024
+linear_mapping:
+  spacing: 1
+  neighbours: 12
+  weights: ridge
+  ridge: 200
+  ridge_growth: 0
+  decay: 20
+back_projection:
+  iterations: 10
+  spread: adjoint
+  anchor: 0

@@ -1,0 +1,87 @@
+"""The degradation model as a linear operator D, with its adjoint and its approximate inverse.
+
+    low = D high = resample(gaussian(high))
+
+It is separable, so everything here is one banded matrix or one short filter for each axis.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from selfsr_cli.config.degradation import Resample
+from selfsr_cli.core.blind.degradation import Degradation
+from selfsr_cli.core.frame import Plane
+from selfsr_cli.core.lanes import Array
+from selfsr_cli.core.resample import Axis, Band, Grid, apply, band, resample
+
+_LEAST_SLACK = 0.004  # keeps the rounding of an 8-bit input from being amplified where a blur left nothing
+
+
+@dataclass(frozen=True)
+class Reduction:
+    high: Grid
+    low: Grid
+    kind: Resample
+    blur: float  # in pixels of `high`
+    slack: float
+
+    @classmethod
+    def of(cls, degradation: Degradation, scale: float, high: Grid, low: Grid, ratio: float) -> "Reduction":
+        """The part of a degradation by `scale` that lies between two grids `ratio` apart.
+
+        Variances add, and every level is as sharp in its own pixels as the result is. Hence the share of the blur.
+        """
+        share = (ratio**2 - 1) / (scale**2 - 1) if ratio != scale else 1
+        return cls(high, low, degradation.resample, degradation.blur * math.sqrt(share), degradation.slack)
+
+    def reduce(self, high: Plane) -> Plane:
+        """D high"""
+        return apply(high, *(band(*axes, self.kind, self.blur) for axes in zip(self.high, self.low, strict=True)))
+
+    def spread(self, low: Plane) -> Plane:
+        """D.T low, times the ratio of the pixels' areas so that a constant keeps its level."""
+        return apply(low, *(_spreading(*axes, self.kind, self.blur) for axes in zip(self.high, self.low, strict=True)))
+
+    def invert(self, low: Plane) -> Plane:
+        """The least that reduces to `low`: D.T (D D.T + slack)^-1 low. It does the work of many back-projections.
+
+        The adjoints of point and area sampling are spikes and blocks, so the cubic's stands in for them.
+        """
+        smooth = replace(self, kind="bicubic") if self.kind in ("point", "area") else self
+        return smooth.spread(self._sharpen(low, smooth.kind, smooth.blur))
+
+    def interpolate(self, low: Plane) -> Plane:
+        """Lanczos interpolation, sharpened so that it reduces to `low`."""
+        return resample(self._sharpen(low, "lanczos", 0), self.low, self.high, "lanczos")
+
+    def _sharpen(self, low: Plane, next_kind: Resample, next_blur: float) -> Plane:
+        ratios = (round(small.pitch / large.pitch, 2) for large, small in zip(self.high, self.low, strict=True))
+        down, across = (_inverse_filter(r, self.kind, self.blur, next_kind, next_blur, self.slack) for r in ratios)
+        return cv2.sepFilter2D(low, -1, across, down, borderType=cv2.BORDER_REFLECT)  # type: ignore[return-value]
+
+
+@lru_cache(512)
+def _spreading(high: Axis, low: Axis, kind: Resample, blur: float) -> Band:
+    starts, weights = band(high, low, kind, blur).adjoint(high.count)
+    return Band(starts, weights * np.float32(low.pitch / high.pitch))
+
+
+@lru_cache(512)
+def _inverse_filter(
+    ratio: float, kind: Resample, blur: float, up_kind: Resample, up_blur: float, slack: float
+) -> Array:
+    """The filter that undoes spreading by one kernel and reducing by another, taken as the same at every pixel."""
+    low, high, reach = Axis(64), Axis(round(64 * ratio), 1 / ratio), 12
+    round_trip = band(high, low, kind, blur).dense(high.count) @ band(high, low, up_kind, up_blur).dense(high.count).T
+    middle = np.arange(2 * reach, 64 - 2 * reach)[:, None]
+    response = round_trip[middle, middle + np.arange(-reach, reach + 1)].mean(0)
+    gains = np.abs(np.fft.rfft(response / response.sum()))
+    slack += _LEAST_SLACK
+    taps = np.fft.fftshift(np.fft.irfft((1 + slack) / (gains + slack), len(response)))
+    trim = int(np.argmax(np.abs(taps) > 5e-4))
+    taps = taps[trim : len(taps) - trim]
+    return np.asarray(taps / taps.sum(), np.float32)

@@ -1,0 +1,92 @@
+"""Low-rank refinement: what similar patches of the result do not share is likely to be error."""
+
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+
+from selfsr_cli.config.schema import RefinementSettings
+from selfsr_cli.core.algebra import factorise, gram_matrix, solve
+from selfsr_cli.core.canvas import add_patch, average, blank_canvas, flat_pixels, take_patch
+from selfsr_cli.core.frame import Plane
+from selfsr_cli.core.groups import find_groups
+from selfsr_cli.core.jit import inlined, kernel
+from selfsr_cli.core.lanes import HALF, WIDTH, Array, Fixed, Lanes, fixed, load, scalars, splat, stack, total, transpose
+
+
+def refine(estimate: Plane, project: Callable[[Plane], Plane], settings: RefinementSettings) -> Plane:
+    """Alternate shrinking groups of similar patches, by a falling threshold, with back-projection by `project`."""
+    border, size = settings.radius + settings.size, settings.size
+    first = previous = estimate
+    for number in range(settings.rounds):
+        fall = (settings.last_threshold / settings.first_threshold) ** (number / max(settings.rounds - 1, 1))
+        ahead = cv2.addWeighted(estimate, 1 + settings.momentum, previous, -settings.momentum, 0)
+        plane: Plane = cv2.copyMakeBorder(ahead, *[border] * 4, cv2.BORDER_REFLECT)  # type: ignore[call-overload]
+        if number % settings.regroup == 0:
+            groups = find_groups(plane, border, number // settings.regroup, settings)
+        canvas = blank_canvas(plane, size, 0)
+        sizes = fixed(settings.members), fixed(size)
+        _shrink_groups(flat_pixels([plane]), plane.shape[1], groups, settings.first_threshold * fall, *sizes, *canvas)
+        shrunk = average(canvas, plane, size, 0)[border:-border, border:-border]
+        anchored = cv2.addWeighted(shrunk, 1 - settings.anchor, first, settings.anchor, 0)
+        previous, estimate = estimate, project(anchored)  # type: ignore[arg-type]
+    return estimate
+
+
+@inlined
+def _removal_matrix(gram: Lanes, threshold: float, inverse: Lanes) -> Lanes:
+    """Turn `gram` into the lower triangle of R^2, for R = t^2 (gram + t^2 I)^-1; return the rank that is left.
+
+    Taking R^2 times the group away from it scales each singular value s by 1 - (t^2 / (s^2 + t^2))^2, with no SVD.
+    """
+    k, ridge = len(gram), np.float32(threshold**2)
+    for i in range(k):
+        gram[i, i] += ridge + 2e-6 * gram[i, i]
+    factorise(gram)
+    rank = splat(k)
+    for i in range(k):
+        for j in range(k):
+            inverse[i, j] = splat(ridge * (i == j))
+        solve(gram, inverse[i])
+        rank -= inverse[i, i]
+    gram_matrix(inverse, 0, k, gram)
+    return rank
+
+
+@kernel
+def _shrink_groups(
+    pixels: Array, width: int, groups: Array, threshold: float, members: Fixed, size: Fixed,
+    sums: Array, coverage: Array, window: Array,
+) -> None:  # fmt: skip
+    """Paint every member of every group without what the group does not share. Simple groups count for more."""
+    k, side, vectors, count = len(members), len(size), (len(size) + 1) // 2, groups.shape[1]
+    details, square, columns = stack((WIDTH, k, vectors)), stack((vectors * WIDTH,)), stack((k, side * side))
+    gram, inverse, trust, patch = stack((k, k)), stack((k, k)), stack((1,)), stack((vectors,))
+    for first in range(0, count, WIDTH):
+        for member in range(k):
+            for lane in range(WIDTH):
+                take_patch(pixels, groups[member, min(first + lane, count - 1)], width, patch)
+                inside = splat(0)
+                for v in range(vectors):
+                    inside += patch[v] * load(window, v * WIDTH)
+                mean = total(inside) * np.float32(1 / side**2)
+                for v in range(vectors):
+                    square[v * WIDTH + lane] = details[lane, member, v] = patch[v] - mean
+            for v in range(vectors):
+                transpose(square, v * WIDTH)
+            for i in range(side * side):
+                columns[member, i] = square[i // side * HALF + i % side]
+
+        gram_matrix(columns, 0, side * side, gram)
+        rank = _removal_matrix(gram, threshold, inverse)
+        trust[0] = 1 / (1 + 10 * rank * rank)
+
+        for lane in range(min(WIDTH, count - first)):
+            for member in range(k):
+                corner = groups[member, first + lane]
+                take_patch(pixels, corner, width, patch)
+                for other in range(k):
+                    share = scalars(gram)[np.uintp((max(member, other) * k + min(member, other)) * WIDTH + lane)]
+                    for v in range(vectors):
+                        patch[v] -= share * details[lane, other, v]
+                add_patch(patch, corner, width, scalars(trust)[lane], sums, coverage, window)

@@ -1,0 +1,47 @@
+"""How an image is cut into tiles. The cuts depend on sizes and settings alone, so threads never change a pixel."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from selfsr_cli.core.frame import Pixels
+from selfsr_cli.core.resample import Axis
+
+
+class Span(NamedTuple):
+    """One axis of a tile."""
+
+    window: range  # input pixels, margins included; it may reach beyond the image
+    output: Axis  # output pixels over the window, measured from its start
+    keep: slice  # those of them that belong to this tile
+
+
+def spans(before: int, after: int, longest: int, margin: int) -> list[Span]:
+    """Cut `before` input pixels, which become `after`, into windows of equal length, so that they share matrices."""
+    length = math.ceil(before / math.ceil(before / longest))
+
+    def in_output(position: int) -> int:
+        return (2 * position * after + before) // (2 * before)
+
+    def span(start: int) -> Span:
+        window = range(start - margin, start + length + margin)
+        first, last = in_output(window.start), in_output(window.stop)
+        output = Axis(last - first, before / after, (first * before - window.start * after) / after)
+        return Span(window, output, slice(in_output(start) - first, in_output(min(start + length, before)) - first))
+
+    return [span(start) for start in range(0, before, length)]
+
+
+def cut(pixels: Pixels, rows: range, columns: range, wrap: bool) -> Pixels:
+    """A window of `pixels`, which are mirrored or repeated beyond their edges."""
+    height, width = pixels.shape[:2]
+    beyond = [max(0, gap) for gap in (-rows.start, rows.stop - height, -columns.start, columns.stop - width)]
+    if wrap and any(beyond):
+        return pixels[np.ix_(np.array(rows) % height, np.array(columns) % width)]
+    # Whatever is mirrored has to be in the slice, even if the window holds less of the image than that.
+    top, left = max(0, min(rows.start, height - beyond[1])), max(0, min(columns.start, width - beyond[3]))
+    inside = pixels[top : max(rows.stop, beyond[0]), left : max(columns.stop, beyond[2])]
+    padded = np.atleast_3d(cv2.copyMakeBorder(inside, *beyond, cv2.BORDER_REFLECT))  # type: ignore[call-overload]
+    return padded[rows.start + beyond[0] - top :, columns.start + beyond[2] - left :][: len(rows), : len(columns)]
