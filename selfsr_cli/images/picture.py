@@ -122,6 +122,13 @@ class PictureFile(Picture):
         self.file.seek(position)
         return data
 
+    @cached_property
+    def _bits_per_pixel(self) -> float:
+        """What the file spends on its pixels, which tells how coarsely they were coded."""
+        metadata = self._read_metadata(0)
+        spent = self.file_bytes - len(metadata.icc) - len(metadata.xmp) - len(metadata.exif.block())
+        return 8 * max(spent, 0) / sum(layout.area for layout in self.layouts)
+
     @abstractmethod
     def _read_header(self) -> list[Layout]: ...
 

@@ -210,6 +210,8 @@ def test_jpeg_blocks_and_tables_are_turned_with_the_pixels(orientation):
 
 
 def test_lossy_sources_name_their_codec():
-    assert read(saved(smooth(), "WEBP"))[0].compression.codec == "webp"
-    assert read(saved(smooth(), "AVIF"))[0].compression.codec == "avif"
+    for codec in ("webp", "avif"):
+        data = saved(smooth(), codec, xmp=b" " * 5000)
+        stated = read(data)[0].compression
+        assert (stated.codec, stated.bits) == (codec, 8 * (len(data) - 5000) / (20 * 36))
     assert read(saved(smooth(), "WEBP", lossless=True))[0].compression is None

@@ -13,7 +13,7 @@ from PIL import Image
 
 from selfsr_cli.core.frame import Frame
 from selfsr_cli.images import vips
-from selfsr_cli.images.codecs import tiff_writing
+from selfsr_cli.images.codecs import png_chunks, tiff_writing
 from selfsr_cli.images.formats import FORMATS, Encoding
 from selfsr_cli.images.picture import PlainPicture
 from selfsr_cli.images.writing import write_picture
@@ -33,15 +33,19 @@ def write(file, strips, format, count=40):
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
 @pytest.mark.parametrize("channels", [1, 2, 3, 4])
 @pytest.mark.parametrize("size", [(1, 1), (3, 700), (131, 17)])
-def test_streamed_pixels_are_exact(channels, dtype, size):
+def test_png_is_exact_across_blocks_of_rows(channels, dtype, size, monkeypatch):
+    monkeypatch.setattr(png_chunks, "_BLOCK_BYTES", 500)
     pixels = smooth(channels, dtype, size)
     expected = doubled(pixels)[..., [0, 0, 0, 1]] if channels == 2 else doubled(pixels)
     assert np.array_equal(by_opencv(convert(raw_png([pixels]), "png")), expected)
 
 
-@pytest.mark.parametrize(("mode", "format"), [("CMYK", "jpeg"), ("RGB", "jpeg"), ("RGBA", "gif"), ("RGBA", "avif")])
+@pytest.mark.parametrize(
+    ("mode", "format"),
+    [("CMYK", "jpeg"), ("RGB", "jpeg"), ("RGBA", "gif"), ("RGBA", "avif"), ("L", "jpeg"), ("I;16", "avif")],
+)
 def test_streaming_gives_the_same_file(mode, format, monkeypatch):
-    source = saved(smooth(), "TIFF", mode)
+    source = saved(smooth(1, np.uint16), "TIFF") if mode == "I;16" else saved(smooth(), "TIFF", mode)
     streamed = convert(source, format)
     monkeypatch.undo()
     assert streamed == convert(source, format)

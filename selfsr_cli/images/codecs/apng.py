@@ -1,16 +1,15 @@
 """The frames of an animated PNG. Pillow would cut them to 8 bits, and blends partly transparent ones wrongly."""
 
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from fractions import Fraction
 from itertools import count
-from typing import BinaryIO
 
 import cv2
 import numpy as np
-from PIL.PngImagePlugin import putchunk
 
 from selfsr_cli.core.frame import Pixels
+from selfsr_cli.images.codecs.png_chunks import deflated
 from selfsr_cli.images.metadata import Chunk
 from selfsr_cli.images.output import Output
 from selfsr_cli.images.picture import Animation, Layout
@@ -30,30 +29,19 @@ def decode(data: bytes, layout: Layout) -> Iterator[Pixels]:
     return map(layout.from_opencv, animation.frames)
 
 
-def write(
-    file: BinaryIO, output: Output, animation: Animation, metadata: bytes, encode: Callable[[Pixels], Iterator[Chunk]]
-) -> None:
-    """Each frame is the part that changed, encoded as a still by `encode`, whose chunks are then relabelled."""
+def chunks(output: Output, animation: Animation) -> Iterator[Chunk]:
+    """Each frame stores the rectangle that changed, which replaces what was there."""
+    yield b"acTL", struct.pack(">II", len(output.layouts), animation.plays)
     numbers = count()
     previous = None
     for strips, delay in zip(output.frames, animation.delays(), strict=True):
         pixels = np.concatenate(list(strips))
         changed = np.ones(output.layout.size, bool) if previous is None else (pixels != previous).any(axis=2)
         left, top, width, height = cv2.boundingRect(changed.view(np.uint8)) if changed.any() else (0, 0, 1, 1)
-        chunks = list(encode(pixels[top : top + height, left : left + width]))
-        if previous is None:
-            file.write(b"\x89PNG\r\n\x1a\n")
-            putchunk(file, *chunks[0])
-            file.write(metadata)
-            putchunk(file, b"acTL", struct.pack(">II", len(output.layouts), animation.plays))
-        putchunk(file, b"fcTL", struct.pack(">5I2H2x", next(numbers), width, height, left, top, *_seconds(delay)))
-        compressed = b"".join(data for name, data in chunks if name == b"IDAT")
-        if previous is None:
-            putchunk(file, b"IDAT", compressed)
-        else:
-            putchunk(file, b"fdAT", struct.pack(">I", next(numbers)), compressed)
+        yield b"fcTL", struct.pack(">5I2H2x", next(numbers), width, height, left, top, *_seconds(delay))
+        for piece in deflated([pixels[top : top + height, left : left + width]]):
+            yield (b"IDAT", piece) if previous is None else (b"fdAT", next(numbers).to_bytes(4) + piece)
         previous = pixels
-    putchunk(file, b"IEND")
 
 
 def _seconds(milliseconds: float) -> tuple[int, int]:

@@ -36,7 +36,7 @@ class Reader(PictureFile):
         return self.found.exif.orientation or 1
 
     def _compression(self, page: int) -> Compression:
-        return Compression("avif")
+        return Compression("avif", bits=self._bits_per_pixel)
 
     def _decode(self) -> Iterator[Pixels]:
         return pillow.to_frames(self._open(), self.layouts[0], range(len(self.layouts)))

@@ -49,7 +49,7 @@ class Reader(PictureFile):
         )
 
     def _compression(self, page: int) -> Compression | None:
-        return None if self.lossless else Compression(self.codec)
+        return None if self.lossless else Compression(self.codec, bits=self._bits_per_pixel)
 
     def _decode(self) -> Iterator[Pixels]:
         return map(self._decode_page, range(len(self.images)))

@@ -1,21 +1,18 @@
-"""PNG. libvips does the pixels; Pillow carries the chunks that libvips would drop or garble."""
+"""PNG. libvips decodes the pixels of stills; the metadata is carried chunk by chunk."""
 
-import os
 import re
 import struct
 import zlib
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
-from io import BytesIO
+from itertools import chain
 from typing import BinaryIO
-
-from PIL.PngImagePlugin import ChunkStream, putchunk
 
 from selfsr_cli.core.frame import Pixels
 from selfsr_cli.images import vips
 from selfsr_cli.images.codecs import apng
+from selfsr_cli.images.codecs.png_chunks import SIGNATURE, deflated, header, read_chunks, write_chunks
 from selfsr_cli.images.exif import Exif
 from selfsr_cli.images.metadata import Chunk, Metadata
 from selfsr_cli.images.orientation import upright_size
@@ -29,13 +26,12 @@ _XMP = b"XML:com.adobe.xmp"
 _RAW_EXIF, _RAW_XMP = (b"Raw profile type exif", b"Raw profile type APP1"), b"Raw profile type xmp"
 _STALE_TEXT = re.compile(rb"exif:(?:thumbnail:.*|Orientation|Pixel[XY]Dimension|(?:Exif)?Image(?:Width|Length))")
 _LONGEST_TEXT = 64 << 20
-_END_OF_HEADER = 33
 _INCH = 0.0254
 
 
 class Reader(PictureFile):
     def _read_header(self) -> list[Layout]:
-        self.chunks = list(_read_chunks(self.file, passing_over=(b"IDAT", b"fdAT")))
+        self.chunks = list(read_chunks(self.file, passing_over=(b"IDAT", b"fdAT")))
         self.by_type = dict(reversed(self.chunks))
         width, height, bits, kind = struct.unpack_from(">IIBB", self.by_type[b"IHDR"])
         size = upright_size((height, width), self._orientation(0))
@@ -73,28 +69,10 @@ class Reader(PictureFile):
 
     def _decode(self) -> Iterator[Pixels]:
         if self.animation:
-            deque(_read_chunks(self.file), maxlen=0)  # OpenCV would not notice a bad checksum
+            deque(read_chunks(self.file), maxlen=0)  # OpenCV would not notice a bad checksum
             yield from apng.decode(self._data, self.layouts[0])
         else:
             yield vips.to_array(vips.load("png", self._data, unlimited=True))
-
-
-def _read_chunks(file: BinaryIO, passing_over: tuple[bytes, ...] = ()) -> Iterator[Chunk]:
-    """Walk the whole file, since metadata may follow the pixels; that also finds a cut before any work is done."""
-    end = file.seek(0, os.SEEK_END)
-    file.seek(8)
-    stream = ChunkStream(file)
-    while file.tell() + 12 <= end:
-        name, start, length = stream.read()
-        if name == b"IEND":
-            return
-        if name in passing_over or start + length > end:
-            file.seek(start + length + 4)
-        else:
-            data = file.read(length)
-            stream.crc(name, data)
-            yield name, data
-    raise EOFError("it ends too early")
 
 
 def _is_users_text(chunk: Chunk) -> bool:
@@ -125,28 +103,14 @@ def _raw_profile(chunk: Chunk) -> bytes:
 
 
 def write(file: BinaryIO, output: Output) -> None:
-    chunks = BytesIO()
-    for name, data in _chunks(output.metadata, output.record):
-        putchunk(chunks, name, data)
-
-    def edit_head(head: bytes) -> bytes:
-        # Between the header and the pixels libvips has put only a resolution of its own invention.
-        return head[:_END_OF_HEADER] + chunks.getvalue() + head[head.index(b"IDAT", _END_OF_HEADER) - 4 :]
-
-    def encode_frame(pixels: Pixels) -> Iterator[Chunk]:
-        still = BytesIO()
-        vips.encode(still, replace(output.layout, size=pixels.shape[:2]), [pixels], _save)
-        return _read_chunks(still)
-
     if output.animation:
-        apng.write(file, output, output.animation, chunks.getvalue(), encode_frame)
+        pixels = apng.chunks(output, output.animation)
     else:
-        vips.encode(file, output.layout, next(output.frames), _save, edit_head)
-
-
-def _save(image: vips.Image, target: object) -> None:
-    # On enlarged photos this is the cheapest setting that still compresses; level 1 makes files 40% larger.
-    image.pngsave_target(target, compression=2, filter="avg", keep="none")
+        pixels = ((b"IDAT", piece) for piece in deflated(next(output.frames)))
+    file.write(SIGNATURE)
+    write_chunks(
+        file, chain([header(output.layout)], _chunks(output.metadata, output.record), pixels, [(b"IEND", b"")])
+    )
 
 
 def _chunks(metadata: Metadata, record: bytes) -> Iterator[Chunk]:

@@ -1,13 +1,13 @@
 """TIFF, written by tifffile, which takes pages of any size and type."""
 
 import struct
-import zlib
 from collections.abc import Iterator
 from io import SEEK_END
 from typing import Any, BinaryIO
 
 import numpy as np
 import tifffile
+from isal import isal_zlib
 
 from selfsr_cli.core.frame import Pixels
 from selfsr_cli.images import exif, xmp
@@ -79,7 +79,7 @@ def _deflated(strip: Pixels, sample: np.dtype[Any]) -> bytes:
     strip = np.ascontiguousarray(strip, sample)
     if _is_predicted(sample):
         strip = tifffile.TIFF.PREDICTORS[2](strip, axis=1)
-    return zlib.compress(strip.data, 1)
+    return isal_zlib.compress(strip.data, 2)
 
 
 def _extra_tags(metadata: Metadata, record: bytes) -> Iterator[tuple[int, int, int, Any, bool]]:

@@ -41,7 +41,7 @@ class Reader(PictureFile):
         return self.found.orientation
 
     def _compression(self, page: int) -> Compression | None:
-        return None if self.lossless else Compression("webp")
+        return None if self.lossless else Compression("webp", bits=self._bits_per_pixel)
 
     def _decode(self) -> Iterator[Pixels]:
         return vips.to_frames(vips.load("webp", self._data, n=-1), self.height)
