@@ -2,7 +2,7 @@
 
 import sys
 import time
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from threading import Event, RLock, Thread
 
 from tqdm import tqdm
@@ -21,13 +21,19 @@ class Progress:
         tqdm.monitor_interval = 0
         self._left: dict[str, int] = {}  # pixels to go, for each file that is due
         self._pixels = self._total = self._finished = 0
-        self._is_surveyed = False
+        self._is_surveyed = self._is_listening = False
+        self._listening = ExitStack()
         self._first_pixels: tuple[float, int] | None = None
         self._bar = tqdm(desc="Starting", bar_format=_FINDING, unit_scale=True, dynamic_ncols=True, leave=False)
         self._closed = Event()
         Thread(target=self._keep_drawing, name="selfsr-progress", daemon=True).start()
 
     def expect(self, source: str, pixels: int) -> None:
+        if not self._is_listening:  # only now, since a run with nothing due must not load Numba
+            from selfsr_cli.core.jit import on_compile
+
+            self._is_listening = True
+            self._listening.enter_context(on_compile(self._announce_compiling))
         with self._lock:
             self._left[source] = pixels
             self._total += pixels
@@ -56,7 +62,11 @@ class Progress:
     def close(self) -> None:
         with self._lock:
             self._closed.set()
+            self._listening.close()
             self._bar.close()
+
+    def _announce_compiling(self) -> None:
+        tqdm.write("Compiling for this CPU. Later runs start at once.", sys.stderr)
 
     def _keep_drawing(self) -> None:
         while not self._closed.wait(_REDRAW_SECONDS):
