@@ -49,7 +49,7 @@ def header(layout: Layout) -> Chunk:
 
 def deflated(strips: Iterable[Pixels]) -> Iterator[bytes]:
     """The pieces of one image's data: each row as its difference from the row above."""
-    deflater = isal_zlib.compressobj(2)
+    deflater = isal_zlib.compressobj(1)
     above: Pixels | int = 0
     for strip in strips:
         step = 1 + _BLOCK_BYTES // strip[0].nbytes

@@ -79,7 +79,7 @@ def _deflated(strip: Pixels, sample: np.dtype[Any]) -> bytes:
     strip = np.ascontiguousarray(strip, sample)
     if _is_predicted(sample):
         strip = tifffile.TIFF.PREDICTORS[2](strip, axis=1)
-    return isal_zlib.compress(strip.data, 2)
+    return isal_zlib.compress(strip.data, 1)
 
 
 def _extra_tags(metadata: Metadata, record: bytes) -> Iterator[tuple[int, int, int, Any, bool]]:
