@@ -11,6 +11,7 @@ from selfsr_cli.config.scale import checked_scale
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+PATH = click.Path(allow_dash=True, readable=False)  # a batch reports each bad path and goes on
 METHODS = ("linear-mapping", "lrmr", "nearest")  # the schema's, repeated so that help need not import pydantic
 
 
@@ -75,4 +76,10 @@ def settings_options(command: Command) -> Command:
 
 def output_option(text: str) -> Callable[[Command], Command]:
     """Gives `output` as typed, so that `-` and a trailing slash can be seen."""
-    return click.option("-o", "--output", type=click.Path(allow_dash=True, readable=False), help=text)
+    return click.option("-o", "--output", type=PATH, help=text)
+
+
+recursive_option = click.option("-r", "--recursive", is_flag=True, help="Enter subfolders, and mirror them.")
+overwrite_option = click.option(
+    "--overwrite", is_flag=True, help="Redo every file, and replace whatever is there but an input."
+)

@@ -1,0 +1,112 @@
+"""One crop, upscaled in several ways, on one labelled sheet."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import BinaryIO, NamedTuple
+
+import cv2
+import numpy as np
+
+from selfsr_cli.batch.job import Job
+from selfsr_cli.batch.render import degradation_of
+from selfsr_cli.batch.sheet import Sheet, sheet_size
+from selfsr_cli.batch.stills import FirstFrame, upscaled
+from selfsr_cli.config.loading import Chosen
+from selfsr_cli.config.schema import Settings
+from selfsr_cli.core.frame import Frame, Pixels, Size
+from selfsr_cli.core.interpolate import interpolate
+from selfsr_cli.core.workers import Workers
+from selfsr_cli.errors import ImageError
+from selfsr_cli.images.formats import Encoding
+from selfsr_cli.images.picture import Picture
+from selfsr_cli.images.writing import write_picture
+
+PANEL_SIDE = 420  # output pixels of a crop that the user did not choose
+CONTEXT = 192  # input pixels around the crop that are upscaled with it, since the method learns from them
+BLOCKS = 32  # the context starts at a multiple of this, which keeps a JPEG's block grid in place
+
+
+class Crop(NamedTuple):
+    width: int
+    height: int
+    left: int
+    top: int
+
+    def __str__(self) -> str:
+        return f"{self.width}x{self.height}+{self.left}+{self.top}"
+
+
+def most_detailed(frame: Frame, size: Size) -> Crop:
+    """The crop of `size` with the most edges. A slight blur keeps noise from counting as detail."""
+    black, white = frame.levels
+    plane = (frame.pixels[..., : frame.colours].mean(axis=2, dtype=np.float32) - black) / np.float32(white - black)
+    if frame.alpha:
+        plane = (1 - plane) * frame.pixels[..., -1]  # as it shows on white
+    smooth = cv2.GaussianBlur(plane, (0, 0), 1)
+    edges = cv2.magnitude(cv2.Sobel(smooth, cv2.CV_32F, 1, 0), cv2.Sobel(smooth, cv2.CV_32F, 0, 1))
+    totals = cv2.blur(edges, size[::-1], anchor=(0, 0))[: frame.size[0] - size[0] + 1, : frame.size[1] - size[1] + 1]
+    top, left = np.unravel_index(totals.argmax(), totals.shape)
+    return Crop(size[1], size[0], int(left), int(top))
+
+
+@dataclass(frozen=True)
+class CompareJob(Job):
+    rivals: tuple[tuple[str, Chosen], ...] = ()  # each with its label
+    crop: Crop | None = None
+
+    @cached_property
+    def asked(self) -> str:
+        return f"compare {self.sizing.label} {self.crop} {[(label, chosen.asked) for label, chosen in self.rivals]}"
+
+    def picture(self, file: BinaryIO) -> Picture:
+        return FirstFrame(super().picture(file))
+
+    def sizes(self, picture: Picture) -> list[Size]:
+        return [sheet_size(self.sizing.of(self._crop_size(picture.layouts[0].size)), 1 + len(self.rivals))]
+
+    def renderer(self) -> Callable[..., None]:
+        return self._render
+
+    def _crop_size(self, size: Size) -> Size:
+        if self.crop is None:
+            side = round(PANEL_SIDE / self.sizing.scale)
+            return min(side, size[0]), min(side, size[1])
+        if self.crop.top + self.crop.height > size[0] or self.crop.left + self.crop.width > size[1]:
+            raise ImageError(f"has {size[1]}x{size[0]} pixels, and --crop {self.crop} reaches beyond them. Move it in.")
+        return self.crop.height, self.crop.width
+
+    def _render(
+        self,
+        file: BinaryIO,
+        picture: Picture,
+        frames: Iterator[Frame],
+        sizes: list[Size],
+        encoding: Encoding,
+        record: str,
+        settings: Settings,
+        workers: Workers,
+        advance: Callable[[int], None],
+    ) -> None:
+        frame = next(frames)
+        crop = self.crop or most_detailed(frame, self._crop_size(frame.size))
+        top, left = (max(start - CONTEXT, 0) // BLOCKS * BLOCKS for start in (crop.top, crop.left))
+        around = frame.pixels[top : crop.top + crop.height + CONTEXT, left : crop.left + crop.width + CONTEXT]
+        context = replace(frame, pixels=np.ascontiguousarray(around))
+        size, panel = self.sizing.of(context.size), self.sizing.of((crop.height, crop.width))
+        y, x = map(min, self.sizing.of((crop.top - top, crop.left - left)), np.subtract(size, panel))
+
+        def cut(pixels: Pixels) -> Pixels:
+            advance(sizes[0][0] * sizes[0][1] // (1 + len(self.rivals)))
+            return pixels[y : y + panel[0], x : x + panel[1]].copy()
+
+        def by(settings: Settings) -> Pixels:
+            degradation = degradation_of(
+                frame, self.sizing.of(frame.size), settings
+            )  # from the whole, as `upscale` does
+            return upscaled(context, size, settings, workers, degradation)[0]
+
+        panels = [("Lanczos", cut(interpolate(context, size, "lanczos")))]
+        panels += [(label, cut(by(chosen.settings))) for label, chosen in self.rivals]
+        sheet = Sheet(panels, f"-s {self.sizing.scale:g} --crop {crop}", picture, frame.levels)
+        write_picture(file, sheet, sizes, [[sheet.frame.pixels]], encoding, record)

@@ -1,0 +1,83 @@
+"""Make low-resolution images with the model that upscaling inverts."""
+
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import BinaryIO
+
+import numpy as np
+
+from selfsr_cli.batch.job import Job
+from selfsr_cli.batch.sizes import Sizing
+from selfsr_cli.config.schema import Settings
+from selfsr_cli.core.blind.degradation import Degradation
+from selfsr_cli.core.blind.estimate import estimate
+from selfsr_cli.core.degrade import degrade
+from selfsr_cli.core.frame import Frame, Pixels, Size
+from selfsr_cli.core.workers import Workers
+from selfsr_cli.errors import ImageError
+from selfsr_cli.images.formats import Encoding
+from selfsr_cli.images.picture import Picture
+from selfsr_cli.images.writing import write_picture
+
+
+def reduced_size(size: Size, scale: float) -> Size:
+    if min(size) < scale:
+        raise ImageError(f"has {size[1]}x{size[0]} pixels, too few to reduce by {scale:g}. Choose a smaller scale.")
+    exact = Fraction(str(scale))
+    return size[0] // exact, size[1] // exact
+
+
+def trimmed(frame: Frame, scale: float) -> Frame:
+    """Without the few last rows and columns that upscaling its reduction would not give back."""
+    height, width = Sizing(scale).of(reduced_size(frame.size, scale))
+    return Frame(np.ascontiguousarray(frame.pixels[:height, :width]), frame.alpha)
+
+
+def degraded(original: Frame, scale: float, settings: Settings, seed: int = 0) -> tuple[Frame, Degradation]:
+    """The reduction of `trimmed(original)`, and the degradation that made it. Each `auto` stands for clean bicubic."""
+    clean = Degradation().as_settings()
+    stated = settings.degradation.model_copy(
+        update={key: clean[key] for key, value in settings.degradation if value == "auto"}
+    )
+    whole = trimmed(original, scale)
+    degradation = estimate(whole, scale, stated)
+    own_seed = zlib.crc32(whole.pixels.data, seed)  # so that no two images or frames share their noise
+    pixels = degrade(whole, reduced_size(original.size, scale), degradation, settings.edges, own_seed)
+    return Frame(pixels, original.alpha), degradation
+
+
+@dataclass(frozen=True)
+class DegradeJob(Job):
+    seed: int = 0
+
+    @cached_property
+    def asked(self) -> str:
+        return f"degrade seed={self.seed} {super().asked}"
+
+    def sizes(self, picture: Picture) -> list[Size]:
+        return [reduced_size(layout.size, self.sizing.scale) for layout in picture.layouts]
+
+    def renderer(self) -> Callable[..., None]:
+        return self._render
+
+    def _render(
+        self,
+        file: BinaryIO,
+        picture: Picture,
+        frames: Iterator[Frame],
+        sizes: list[Size],
+        encoding: Encoding,
+        record: str,
+        settings: Settings,
+        workers: Workers,
+        advance: Callable[[int], None],
+    ) -> None:
+        def strips(frame: Frame) -> list[Pixels]:
+            low, _ = degraded(frame, self.sizing.scale, settings, self.seed)
+            advance(low.size[0] * low.size[1])
+            return [low.pixels]
+
+        write_picture(file, picture, sizes, map(strips, frames), encoding, record)

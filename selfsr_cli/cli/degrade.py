@@ -1,0 +1,52 @@
+"""`selfsr degrade`."""
+
+import click
+
+from selfsr_cli.cli.options import (
+    PATH,
+    output_option,
+    overwrite_option,
+    recursive_option,
+    scale_option,
+    settings_options,
+)
+
+
+@click.command()
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=PATH)
+@scale_option()
+@output_option("A file, a folder, or - for stdout.  [default: beside the input, as NAME_div2]")
+@settings_options
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="Of the noise.  [default: 0]")
+@recursive_option
+@overwrite_option
+def degrade(
+    inputs: tuple[str, ...],
+    scale: float,
+    output: str | None,
+    method: str | None,
+    config: str | None,
+    overrides: tuple[str, ...],
+    seed: int,
+    recursive: bool,
+    overwrite: bool,
+) -> None:
+    """Make low-resolution images with the degradation model.
+
+    It applies the blur, resampling and noise of the `degradation` settings, where auto stands for clean bicubic.
+    Sides are first trimmed to a multiple of the scale.
+
+    \b
+    Examples:
+      selfsr degrade originals/ -s 3 -o low/
+      selfsr degrade in.png --set degradation.blur=1 --set degradation.noise=5
+    """
+    from selfsr_cli.batch.degrading import DegradeJob
+    from selfsr_cli.batch.inputs import Selection
+    from selfsr_cli.batch.sizes import Sizing
+    from selfsr_cli.cli.making import LosslessNaming, make
+    from selfsr_cli.config.loading import load_settings
+
+    chosen = load_settings(config, overrides, method)
+    job = DegradeJob(chosen, Sizing(scale), existing="overwrite" if overwrite else "check", seed=seed)
+    make(job, Selection(inputs, recursive=recursive), LosslessNaming(output, f"div{scale:g}"))
