@@ -1,5 +1,6 @@
 """What runs in a Dask worker."""
 
+import math
 import pickle
 import time
 from importlib.metadata import version
@@ -8,6 +9,7 @@ from threading import Lock
 from distributed import get_worker
 
 from selfsr_cli.batch.job import Job, Outcome, Task
+from selfsr_cli.batch.memory import budget
 from selfsr_cli.batch.one_file import do_file
 from selfsr_cli.batch.system import hold_library_threads
 from selfsr_cli.core.workers import Workers
@@ -32,6 +34,7 @@ def do_group(client_version: str, key: str, pickled: bytes) -> bytes:
     if client_version != VERSION:  # a worker that joined after the client's own check
         raise other_version(worker.address, f"selfsr {VERSION}", client_version)
     hold_library_threads()
+    budget.ceiling = worker.memory_manager.memory_limit or math.inf  # past it, the nanny kills the worker
     # All of a worker's threads share one pool of that size, so it is neither oversubscribed nor idle on one large file.
     workers = _pools.setdefault(worker.state.nthreads, Workers(worker.state.nthreads))
 

@@ -7,22 +7,29 @@ from functools import partial
 from selfsr_cli.batch.atomic import abandon_claims
 from selfsr_cli.batch.job import Job, Outcome, Task
 from selfsr_cli.batch.one_file import do_file
-from selfsr_cli.batch.run import Advance, in_flight
+from selfsr_cli.batch.run import Advance, in_flight, source_bytes
 from selfsr_cli.core.workers import Workers
+
+_MOST_AHEAD = 8  # small files, which the second core decodes while the first loads the kernels
+_SMALL_BYTES = 4 << 20
 
 
 class Local:
-    """Computes on `jobs` threads. As many files again wait their turn or the disk, so that those threads never do."""
+    """Computes on `jobs` threads. More files than that wait for their turn or the disk, so those threads never do."""
 
     def __init__(self, job: Job, jobs: int) -> None:
         self._job, self._workers = job, Workers(jobs)
-        self._clerks = ThreadPoolExecutor(2 * jobs, thread_name_prefix="selfsr-file")
+        self._clerks = ThreadPoolExecutor(2 * jobs + _MOST_AHEAD, thread_name_prefix="selfsr-file")
 
     def run(self, tasks: Iterator[Task], advance: Advance) -> Iterator[Outcome]:
+        most = 1
+
         def submit(task: Task) -> Future[Outcome]:
+            nonlocal most
+            if not self._job.dry_run:  # which people read, so it stays in order
+                most = 2 * self._workers.jobs + _MOST_AHEAD * (source_bytes(task) <= _SMALL_BYTES)
             return self._clerks.submit(do_file, task, self._job, self._workers, partial(advance, task.source))
 
-        most = 1 if self._job.dry_run else 2 * self._workers.jobs  # a dry run is read by people, so keep it in order
         for _, future in in_flight(tasks, submit, lambda: most):
             yield future.result()
 

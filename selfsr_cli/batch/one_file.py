@@ -15,8 +15,8 @@ from selfsr_cli.batch.atomic import BusyError, Claim, claim
 from selfsr_cli.batch.job import STREAM, Job, Outcome, Task, failure
 from selfsr_cli.batch.memory import budget
 from selfsr_cli.batch.record import seal
-from selfsr_cli.batch.reruns import judge
-from selfsr_cli.batch.source import Source
+from selfsr_cli.batch.reruns import judging
+from selfsr_cli.batch.source import Source, reading
 from selfsr_cli.core.workers import Workers
 from selfsr_cli.errors import ImageError
 from selfsr_cli.images.formats import Encoding, format_of_suffix
@@ -70,39 +70,57 @@ def output_pixels(task: Task, job: Job) -> int:
 
 def _do(task: Task, job: Job, workers: Workers, advance: Callable[[int], None]) -> Outcome:
     source = Source(task, job)
-    if (verdict := judge(task, job, source)).status != "planned":
-        return verdict
+    verdict = judging(task, job, source)
+    if (first_verdict := verdict()).status != "planned":
+        return first_verdict
     from selfsr_cli.images.limits import check_limits, memory_needed
 
     with source.open() as file:
-        picture = job.picture(file)
-        sizes = job.sizes(picture)
-        encoding = _encoding(task, job, picture)
+        with reading():
+            picture = job.picture(file)
+        sizes, encoding = job.sizes(picture), _encoding(task, job, picture)
         check_limits(picture, sizes, encoding, job.max_megapixels, int(min(budget.total, sys.maxsize)))
         if job.dry_run:
-            return verdict
-        with budget.reserve(memory_needed(picture, sizes, encoding)), _destination(task, job) as destination:
-            if (verdict := judge(task, job, source)).status != "planned":  # another run may have just done it
-                return verdict
-            pool, frames = _Timed(workers), picture.frames()
-            with pool.running(lambda: (source.record(), [next(frames)])) as decoded:
-                render = job.renderer()  # the first time, this loads the kernels while the pool decodes
-            record, first = decoded()
-
-            def write(output: BinaryIO) -> dict[str, object] | None:
-                every = chain((first.pop() for _ in range(1)), frames)  # popped, so that it is freed once used
-                settings = job.chosen.settings
-                assumed = render(output, picture, every, sizes, encoding, record.text, settings, workers, advance)
-                seal(output, record)
-                return assumed.as_settings() if assumed else None
-
-            with destination.open() as output, pool.running(lambda: write(output)) as written:
-                degradation = written()
+            return first_verdict
+        needed = memory_needed(picture, sizes, encoding)
+        with budget.reserve(needed, files=workers.jobs + 1), _destination(task, job) as destination:
+            if (locked_verdict := verdict()).status != "planned":  # another run may have just done it
+                return locked_verdict
+            with destination.open() as output:
+                seconds, degradation = _make(output, source, picture, sizes, encoding, job, workers, advance)
             source.check_unchanged()
-            if (latest := judge(task, job, source)).status != "planned":  # a user may have saved a file there since
-                return latest
+            if (last_verdict := verdict()).status != "planned":  # a user may have saved a file there since
+                return last_verdict
             destination.publish()
-    return verdict._replace(status="done", seconds=round(pool.seconds, 4), degradation=degradation)
+    return last_verdict._replace(status="done", seconds=round(seconds, 4), degradation=degradation)
+
+
+def _make(
+    output: BinaryIO,
+    source: Source,
+    picture: "Picture",
+    sizes: list[tuple[int, int]],
+    encoding: Encoding,
+    job: Job,
+    workers: Workers,
+    advance: Callable[[int], None],
+) -> tuple[float, dict[str, object] | None]:
+    """Decode, upscale and encode on the pool. Return the seconds that took, and the degradation assumed."""
+    pool, frames = _Timed(workers), picture.frames()
+    with pool.running(lambda: (source.record(), [next(frames)])) as decoded:
+        render = job.renderer()  # the first time, this loads the kernels while the pool decodes
+    with reading():
+        record, first = decoded()
+
+    def write() -> dict[str, object] | None:
+        every = chain((first.pop() for _ in range(1)), frames)  # popped, so that it is freed once used
+        assumed = render(output, picture, every, sizes, encoding, record.text, job.chosen.settings, workers, advance)
+        seal(output, record)
+        return assumed.as_settings() if assumed else None
+
+    with pool.running(write) as written:
+        degradation = written()
+    return pool.seconds, degradation
 
 
 def _encoding(task: Task, job: Job, picture: "Picture") -> Encoding:

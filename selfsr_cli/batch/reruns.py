@@ -2,7 +2,9 @@
 
 import os
 import stat
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 
 from selfsr_cli.batch.job import STREAM, Job, Outcome, Task, failure
 from selfsr_cli.batch.record import Record, is_untouched
@@ -21,6 +23,17 @@ def glance(task: Task, job: Job) -> Outcome | None:
     return None
 
 
+def judging(task: Task, job: Job, source: Source) -> Callable[[], Outcome]:
+    """A call that judges the task as things stand. It reads the old output again only if that has changed."""
+    judge_once = cache(lambda state: judge(task, job, source))
+
+    def verdict() -> Outcome:
+        there = None if task.output == STREAM else _occupant(job.path(task.output))
+        return judge_once(there and (there.st_ino, there.st_size, there.st_mtime_ns, there.st_ctime_ns))
+
+    return verdict
+
+
 def judge(task: Task, job: Job, source: Source, thorough: bool = True) -> Outcome:
     """Skipped, failed, or else planned with the reason why. Unless `thorough`, a case in doubt is planned."""
 
@@ -34,7 +47,7 @@ def judge(task: Task, job: Job, source: Source, thorough: bool = True) -> Outcom
         return failure(task.source, task.output, reason, f"its output {task.output} {cause}.\n{way_out}")
 
     path = job.path(task.output)
-    if task.output == STREAM or (there := occupant(path)) is None:
+    if task.output == STREAM or (there := _occupant(path)) is None:
         return planned("new")
     if os.path.samestat(there, source.status):
         return kept("output is an input", "is the input itself", "Choose another output with -o.")
@@ -72,7 +85,7 @@ def judge(task: Task, job: Job, source: Source, thorough: bool = True) -> Outcom
     return planned("settings changed" if same_bytes else "source changed")
 
 
-def occupant(path: str) -> os.stat_result | None:
+def _occupant(path: str) -> os.stat_result | None:
     """What is at `path`: the target of a link, or else the link itself."""
     try:
         return os.stat(path)

@@ -4,6 +4,8 @@ import io
 import os
 import stat
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import BinaryIO
 
@@ -16,22 +18,18 @@ class Source:
     def __init__(self, task: Task, job: Job) -> None:
         self._task, self._job, self._path = task, job, job.path(task.source)
         self.is_stream = task.source == STREAM
-        try:
+        with reading():
             self.status = os.fstat(0) if self.is_stream else os.stat(self._path)
-        except OSError as error:
-            raise unreadable(error) from error
         if not self.is_stream and not stat.S_ISREG(self.status.st_mode):
             raise ImageError("is not an ordinary file.\nPipe it to stdin and give - as the input.")
 
     def open(self) -> BinaryIO:
-        try:
+        with reading():
             return io.BytesIO(self._piped) if self.is_stream else open(self._path, "rb")
-        except OSError as error:
-            raise unreadable(error) from error
 
     @cached_property
     def content(self) -> str:
-        with self.open() as file:
+        with reading(), self.open() as file:
             return hash_file(file)
 
     @property
@@ -60,6 +58,15 @@ class Source:
     @cached_property
     def _piped(self) -> bytes:
         return sys.stdin.buffer.read()
+
+
+@contextmanager
+def reading() -> Iterator[None]:
+    """Within this, a fault of the system is the input's and not the output's."""
+    try:
+        yield
+    except OSError as error:
+        raise unreadable(error) from error
 
 
 def unreadable(error: OSError) -> ImageError:

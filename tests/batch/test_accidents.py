@@ -123,11 +123,11 @@ def test_files_that_do_not_fit_in_memory_together_take_turns():
     most = int(budget.total * 0.7)
 
     def second():
-        with budget.reserve(most):
+        with budget.reserve(most, files=3):
             entered.set()
 
-    with budget.reserve(most):
-        with budget.reserve(1):
+    with budget.reserve(most, files=3):
+        with budget.reserve(1, files=3):
             threading.Thread(target=second).start()
         assert not entered.wait(0.1)
     assert entered.wait(60)
