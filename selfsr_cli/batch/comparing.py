@@ -108,5 +108,5 @@ class CompareJob(Job):
 
         panels = [("Lanczos", cut(interpolate(context, size, "lanczos")))]
         panels += [(label, cut(by(chosen.settings))) for label, chosen in self.rivals]
-        sheet = Sheet(panels, f"-s {self.sizing.scale:g} --crop {crop}", picture, frame.levels)
+        sheet = Sheet(panels, f"scale {self.sizing.scale:g}, crop {crop}", picture, frame.levels)
         write_picture(file, sheet, sizes, [[sheet.frame.pixels]], encoding, record)
