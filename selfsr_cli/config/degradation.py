@@ -11,11 +11,11 @@ Resample = Literal["bicubic", "lanczos", "area", "point"]
 
 
 class DegradationSettings(Section):
-    blur: Annotated[float, Field(ge=0, le=32)] | Auto = Field("auto", description="Gaussian sigma, applied first")
-    blur_unit: Literal["output", "input"] = Field("output", description="whose pixels `blur` is measured in")
-    resample: Resample | Auto = Field("auto", description="how the image was reduced")
-    noise: Annotated[float, Field(ge=0, le=100)] | Auto = Field("auto", description="sigma, on a scale of 0 to 255")
+    blur: Annotated[float, Field(ge=0, le=32)] | Auto = Field(default="auto", description="Gaussian sigma, applied first")
+    blur_unit: Literal["output", "input"] = Field(default="output", description="whose pixels `blur` is measured in")
+    resample: Resample | Auto = Field(default="auto", description="how the image was reduced")
+    noise: Annotated[float, Field(ge=0, le=100)] | Auto = Field(default="auto", description="sigma, on a scale of 0 to 255")
     compression: Annotated[float, Field(ge=0, le=255)] | Auto = Field(
-        "auto", description="typical quantisation step of a lossy codec; 0 leaves its artefacts alone"
+        default="auto", description="typical quantisation step of a lossy codec; 0 leaves its artefacts alone"
     )
-    hard_edges: bool | Auto = Field("auto", description="pixel art, 1-bit scans and the like: allow no overshoot")
+    hard_edges: bool | Auto = Field(default="auto", description="pixel art, 1-bit scans and the like: allow no overshoot")

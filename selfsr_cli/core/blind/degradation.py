@@ -14,6 +14,7 @@ class Degradation:
     noise: float = 0
     compression: float = 0
     hard_edges: bool = False
+    trust: float = 1  # the share that is kept of what the method adds to Lanczos
 
     @property
     def slack(self) -> float:
