@@ -13,7 +13,7 @@ _REDRAW_SECONDS = 0.1
 
 
 class Progress:
-    """Its methods only count, from any thread. A thread of its own draws, so the clock runs during long steps."""
+    """Its methods may be called from any thread. A thread of its own draws, so the clock runs during long steps."""
 
     def __init__(self) -> None:
         self._lock = RLock()
@@ -40,6 +40,7 @@ class Progress:
 
     def surveyed(self) -> None:
         self._is_surveyed = True
+        self._draw_if_open()
 
     def advance(self, source: str, pixels: int) -> None:
         with self._lock:
@@ -70,9 +71,12 @@ class Progress:
 
     def _keep_drawing(self) -> None:
         while not self._closed.wait(_REDRAW_SECONDS):
-            with self._lock:
-                if not self._closed.is_set():
-                    self._draw()
+            self._draw_if_open()
+
+    def _draw_if_open(self) -> None:
+        with self._lock:
+            if not self._closed.is_set():
+                self._draw()
 
     def _draw(self) -> None:
         bar, found = self._bar, self._finished + len(self._left)
