@@ -1,5 +1,6 @@
 """Make low-resolution images with the model that upscaling inverts."""
 
+import math
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -52,6 +53,7 @@ def degraded(original: Frame, scale: float, settings: Settings, seed: int = 0) -
 @dataclass(frozen=True)
 class DegradeJob(Job):
     seed: int = 0
+    max_megapixels: float = math.inf  # outputs are smaller than inputs, so only memory limits them
 
     @cached_property
     def asked(self) -> str:

@@ -132,7 +132,7 @@ class Evaluator:
 
 def _first_frame(file: BinaryIO) -> Frame:
     picture = FirstFrame(open_picture(file))
-    check_limits(picture, [picture.layouts[0].size], Encoding("tiff"), memory=int(min(memory_at_hand(), 2**62)))
+    check_limits(picture, [picture.layouts[0].size], Encoding("tiff"), np.inf, int(min(memory_at_hand(), 2**62)))
     return next(picture.frames())
 
 
