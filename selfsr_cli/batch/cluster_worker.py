@@ -11,7 +11,7 @@ from distributed import get_worker
 from selfsr_cli.batch.job import Job, Outcome, Task
 from selfsr_cli.batch.memory import budget
 from selfsr_cli.batch.one_file import do_file
-from selfsr_cli.batch.system import hold_library_threads
+from selfsr_cli.batch.system import hold_library_threads, keep_freed_memory
 from selfsr_cli.core.workers import Workers
 from selfsr_cli.errors import SelfsrError
 
@@ -34,6 +34,7 @@ def do_group(client_version: str, key: str, pickled: bytes) -> bytes:
     if client_version != VERSION:  # a worker that joined after the client's own check
         raise other_version(worker.address, f"selfsr {VERSION}", client_version)
     hold_library_threads()
+    keep_freed_memory()
     budget.ceiling = worker.memory_manager.memory_limit or math.inf  # past it, the nanny kills the worker
     # All of a worker's threads share one pool of that size, so it is neither oversubscribed nor idle on one large file.
     workers = _pools.setdefault(worker.state.nthreads, Workers(worker.state.nthreads))

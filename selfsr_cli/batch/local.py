@@ -8,6 +8,7 @@ from selfsr_cli.batch.atomic import abandon_claims
 from selfsr_cli.batch.job import Job, Outcome, Task
 from selfsr_cli.batch.one_file import do_file
 from selfsr_cli.batch.run import Advance, in_flight, source_bytes
+from selfsr_cli.batch.system import keep_freed_memory
 from selfsr_cli.core.workers import Workers
 
 _MOST_AHEAD = 8  # small files, which the second core decodes while the first loads the kernels
@@ -18,6 +19,7 @@ class Local:
     """Computes on `jobs` threads. More files than that wait for their turn or the disk, so those threads never do."""
 
     def __init__(self, job: Job, jobs: int) -> None:
+        keep_freed_memory()
         self._job, self._workers = job, Workers(jobs)
         self._clerks = ThreadPoolExecutor(2 * jobs + _MOST_AHEAD, thread_name_prefix="selfsr-file")
 

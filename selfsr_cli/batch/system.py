@@ -3,6 +3,7 @@
 import math
 import os
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,11 +16,23 @@ _THREAD_VARIABLES = (
     "OPENCV_FOR_THREADS_NUM",
     "VIPS_CONCURRENCY",
 )
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 
 def hold_library_threads() -> None:
     """Keep BLAS, OpenCV and libvips from starting pools beside ours. It must come before they are imported."""
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
+
+
+def keep_freed_memory() -> None:
+    """Have glibc reuse a tile's arrays for the next tile. Mapping them afresh each time takes a fifth of a run."""
+    if sys.platform == "linux":
+        import ctypes
+
+        with suppress(AttributeError):  # another C library
+            mallopt = ctypes.CDLL(None).mallopt
+            mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+            mallopt(_M_TRIM_THRESHOLD, 64 << 20)
 
 
 def usable_cores(root: Path = Path("/")) -> int:
