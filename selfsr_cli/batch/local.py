@@ -29,7 +29,8 @@ class Local:
         def submit(task: Task) -> Future[Outcome]:
             nonlocal most
             if not self._job.dry_run:  # which people read, so it stays in order
-                most = 2 * self._workers.jobs + _MOST_AHEAD * (source_bytes(task) <= _SMALL_BYTES)
+                jobs = self._workers.jobs
+                most = 2 * jobs + (_MOST_AHEAD if jobs > 1 and source_bytes(task) <= _SMALL_BYTES else 0)
             return self._clerks.submit(do_file, task, self._job, self._workers, partial(advance, task.source))
 
         for _, future in in_flight(tasks, submit, lambda: most):
