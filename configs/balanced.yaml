@@ -12,14 +12,16 @@ pyramid:
 patches:
   size: 5
   features: 15
-  brightness: 0.8
+  brightness: 1.2
   flat: 2
   taper: 0.4
+  boost: 0
   doubt: 0.01
 dictionary:
   spacing: 1
   grows: true
   levels: 2
+  turns: 0
   leaf: 48
 linear_mapping:
   spacing: 3
@@ -45,12 +47,13 @@ back_projection:
   anchor: 0
 refinement:
   rounds: 0
+  step_rounds: 0
   size: 6
   stride: 4
   radius: 12
   members: 12
-  regroup: 3
-  first_threshold: 80
+  regroup: 4
+  first_threshold: 60
   last_threshold: 20
   momentum: 0.5
-  anchor: 0.05
+  anchor: 0.02

@@ -2,14 +2,18 @@
 extends: balanced
 tile: 200
 pyramid:
-  step: 1.13
+  step: 1.14
 patches:
   flat: 1
+  boost: 0.04
 dictionary:
   levels: 4
+  turns: 6
   leaf: 96
 linear_mapping:
   spacing: 2
-  neighbours: 6
+lrmr:
+  spacing: 2
 refinement:
-  rounds: 12
+  rounds: 20
+  step_rounds: 2

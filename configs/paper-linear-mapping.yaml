@@ -21,6 +21,7 @@ patches:
   brightness: 0
   flat: 0
   taper: 0
+  boost: 0
   doubt: 0
 dictionary:
   spacing: 1

@@ -24,6 +24,7 @@ class PatchSettings(Section):
     brightness: float = Field(ge=0, le=10, description="weight of a patch's mean in the search")
     flat: float = Field(ge=0, le=50, description="patches with a smaller standard deviation are only interpolated")
     taper: float = Field(ge=0, le=0.9, description="how much less a patch's edge counts than its middle")
+    boost: float = Field(ge=0, le=0.5, description="share added to the predicted detail, which averaging weakens")
     doubt: float = Field(ge=0, le=0.1, description="a patch counts 1 / (1 + doubt x its squared distance)")
 
 
@@ -31,6 +32,7 @@ class DictionarySettings(Section):
     spacing: int = Field(ge=1, le=16, description="one patch in this many becomes an example")
     grows: bool = Field(description="add each step's result")
     levels: int = Field(ge=1, le=80, description="how many of the largest levels it holds")
+    turns: int = Field(ge=0, le=15, description="turned copies of the input that add their examples")
     leaf: int = Field(ge=8, le=4096, description="examples that each patch is compared with, roughly")
 
 
@@ -58,6 +60,7 @@ class BackProjectionSettings(Section):
 
 class RefinementSettings(Section):
     rounds: int = Field(ge=0, le=100, description="of low-rank shrinkage and back-projection on the result")
+    step_rounds: int = Field(ge=0, le=10, description="and on each level before it")
     size: int = Field(ge=4, le=8, description="side of a patch in pixels")
     stride: int = Field(ge=1, le=4, description="pixels between groups")
     radius: int = Field(ge=3, le=31, description="of the search for a group, in pixels")

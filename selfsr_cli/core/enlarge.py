@@ -11,7 +11,7 @@ from selfsr_cli.core.dictionary import Examples, join
 from selfsr_cli.core.frame import Plane
 from selfsr_cli.core.patches import describe
 from selfsr_cli.core.predict import predict
-from selfsr_cli.core.pyramid import examples_below, low_patches, steps
+from selfsr_cli.core.pyramid import examples_below, low_patches, steps, turned_copies
 from selfsr_cli.core.reduction import Reduction
 from selfsr_cli.core.refine import refine
 from selfsr_cli.core.resample import Grid, grid_of, resample, scaled
@@ -27,8 +27,9 @@ def enlarge(
     """
     count, step = steps(scale, settings.pyramid)
     start = grid_of(plane)
-    below = list(examples_below(plane, scale, step, degradation, settings))
-    levels = deque(reversed(below), settings.dictionary.levels)
+    pyramid_of = partial(examples_below, scale=scale, step=step, degradation=degradation, settings=settings)
+    levels = deque(reversed(list(pyramid_of(plane))), settings.dictionary.levels)
+    turned = [next(pyramid_of(copy)) for copy in turned_copies(plane, settings.dictionary.turns)]
 
     def project(estimate: Plane, grid: Grid, ratio: float) -> Plane:
         reduction = Reduction.of(degradation, scale, grid, start, ratio)
@@ -40,8 +41,12 @@ def enlarge(
         finer, ratio = (target, scale) if lands else (scaled(start, step**number), step**number)
         interpolated, low = low_patches(estimate, grid, finer, settings)
         queries = describe(low, settings.patches, settings.predictor.spacing, number)
-        estimate, grid = project(predict(queries, interpolated, join(levels), settings), finer, ratio), finer
-        if settings.dictionary.grows and number < count:
+        predicted = predict(queries, interpolated, join([*levels, *turned]), settings)
+        estimate, grid = project(predicted, finer, ratio), finer
+        if number == count:
+            break
+        estimate = refine(estimate, partial(project, grid=grid, ratio=ratio), settings.refinement, final=False)
+        if settings.dictionary.grows:
             spacing = settings.dictionary.spacing
             patches = (
                 queries if spacing == settings.predictor.spacing else describe(low, settings.patches, spacing, number)
@@ -49,7 +54,7 @@ def enlarge(
             levels.append(Examples(patches, estimate))
     if grid != target:
         estimate = project(resample(estimate, grid, target, "bicubic"), target, scale)
-    return refine(estimate, partial(project, grid=target, ratio=scale), settings.refinement)
+    return refine(estimate, partial(project, grid=target, ratio=scale), settings.refinement, final=True)
 
 
 def back_project(

@@ -13,7 +13,6 @@ from selfsr_cli.core.lanes import (
     index_bits,
     keyed,
     load,
-    maximum,
     padded,
     splat,
     stack,
@@ -22,7 +21,6 @@ from selfsr_cli.core.lanes import (
 from selfsr_cli.core.search import keep_smallest
 
 _SPAN = 64  # a key holds the shift as down x 64 + across
-_MEAN_SHARE = np.float32(0.7)  # of the difference in brightness that is forgiven
 
 
 def find_groups(plane: Plane, border: int, phase: int, settings: RefinementSettings) -> Array:
@@ -66,18 +64,14 @@ def _match(
                 best[rank] = splat(1e30)
             for across in range(2 * radius + 1):
                 for down in range(2 * radius + 1):
-                    even = odd = offset = splat(0)
+                    even = odd = splat(0)
                     for j in range(side):
                         x = left + j + across - radius
                         top = (rows[row] + down - radius) * pitch + x % len(stride) * length + x // len(stride) + first
-                        column = splat(0)
                         for i in range(side):
                             difference = load(combed, top + i * pitch) - patch[j, i]
                             even, odd = odd, even + difference * difference
-                            column += difference
-                        offset += column
-                    distance = even + odd - offset * offset * (_MEAN_SHARE / side**2)
-                    least = 1e-3 if across == down == radius else 2e-3
-                    keep_smallest(best, keyed(maximum(distance, least), _SPAN**2 - 1, down * _SPAN + across))
+                    tie_break = 1e-3 if across == down == radius else 2e-3
+                    keep_smallest(best, keyed(even + odd + tie_break, _SPAN**2 - 1, down * _SPAN + across))
             for rank in range(len(members)):
                 store(moves, (rank * len(rows) + row) * moves.shape[2] + first, index_bits(best[rank], _SPAN**2 - 1))

@@ -10,6 +10,7 @@ from selfsr_cli.core.jit import kernel
 from selfsr_cli.core.lanes import Array, Fixed, fixed, splat, stack
 from selfsr_cli.core.low_rank import mix_low_rank_parts
 from selfsr_cli.core.patches import Patches
+from selfsr_cli.core.resample import blend
 from selfsr_cli.core.search import find_neighbours
 from selfsr_cli.core.weights import ridge_weights, similarity_weights
 
@@ -34,7 +35,7 @@ def predict(queries: Patches, interpolated: Plane, dictionary: Dictionary, setti
         mix_low_rank_parts(*mixture, lrmr.sparsity, lrmr.norm == "l2,1", lrmr.iterations, lrmr.penalty_growth)
     else:
         _mix_twins(*mixture)
-    return average(canvas, interpolated, size, taper)
+    return blend(interpolated, average(canvas, interpolated, size, taper), 1 + settings.patches.boost)
 
 
 @kernel

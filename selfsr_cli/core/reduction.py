@@ -16,7 +16,7 @@ from selfsr_cli.config.degradation import Resample
 from selfsr_cli.core.blind.degradation import Degradation
 from selfsr_cli.core.frame import Plane
 from selfsr_cli.core.lanes import Array
-from selfsr_cli.core.resample import Axis, Band, Grid, apply, band, resample
+from selfsr_cli.core.resample import Axis, Band, Grid, apply, band, blend, resample
 
 _LEAST_SLACK = 0.004  # keeps the rounding of an 8-bit input from being amplified where a blur left nothing
 
@@ -35,8 +35,12 @@ class Reduction:
 
         Variances add, and every level is as sharp in its own pixels as the result is. Hence the share of the blur.
         """
-        share = (ratio**2 - 1) / (scale**2 - 1) if ratio != scale else 1
-        return cls(high, low, degradation.resample, degradation.blur * math.sqrt(share), degradation.slack)
+        kind, variance = degradation.resample, degradation.blur**2
+        if ratio != scale:
+            variance *= (ratio**2 - 1) / (scale**2 - 1)
+            if kind == "area":  # a box that straddles pixels blurs twice, so a Gaussian of its variance stands in
+                kind, variance = "point", variance + (ratio**2 - 1) / 12
+        return cls(high, low, kind, math.sqrt(variance), degradation.slack)
 
     def reduce(self, high: Plane) -> Plane:
         """D high"""
@@ -54,9 +58,9 @@ class Reduction:
         smooth = replace(self, kind="bicubic") if self.kind in ("point", "area") else self
         return smooth.spread(self._sharpen(low, smooth.kind, smooth.blur))
 
-    def interpolate(self, low: Plane) -> Plane:
-        """Lanczos interpolation, sharpened so that it reduces to `low`."""
-        return resample(self._sharpen(low, "lanczos", 0), self.low, self.high, "lanczos")
+    def interpolate(self, low: Plane, share: float) -> Plane:
+        """Lanczos interpolation, with a `share` of the sharpening that makes it reduce to `low`."""
+        return resample(blend(low, self._sharpen(low, "lanczos", 0), share), self.low, self.high, "lanczos")
 
     def _sharpen(self, low: Plane, next_kind: Resample, next_blur: float) -> Plane:
         ratios = (round(small.pitch / large.pitch, 2) for large, small in zip(self.high, self.low, strict=True))

@@ -12,24 +12,29 @@ from selfsr_cli.core.frame import Plane
 from selfsr_cli.core.groups import find_groups
 from selfsr_cli.core.jit import inlined, kernel
 from selfsr_cli.core.lanes import HALF, WIDTH, Array, Fixed, Lanes, fixed, load, scalars, splat, stack, total, transpose
+from selfsr_cli.core.resample import blend
 
 
-def refine(estimate: Plane, project: Callable[[Plane], Plane], settings: RefinementSettings) -> Plane:
-    """Alternate shrinking groups of similar patches, by a falling threshold, with back-projection by `project`."""
+def refine(estimate: Plane, project: Callable[[Plane], Plane], settings: RefinementSettings, final: bool) -> Plane:
+    """Alternate shrinking groups of similar patches, by a falling threshold, with back-projection by `project`.
+
+    A level that is not `final` gets a few rounds at the middle threshold.
+    """
+    rounds = settings.rounds if final else settings.step_rounds
     border, size = settings.radius + settings.size, settings.size
     first = previous = estimate
-    for number in range(settings.rounds):
-        fall = (settings.last_threshold / settings.first_threshold) ** (number / max(settings.rounds - 1, 1))
-        ahead = cv2.addWeighted(estimate, 1 + settings.momentum, previous, -settings.momentum, 0)
+    for number in range(rounds):
+        progress = number / max(rounds - 1, 1) if final else 0.5
+        threshold = settings.first_threshold ** (1 - progress) * settings.last_threshold**progress
+        ahead = blend(previous, estimate, 1 + settings.momentum)
         plane: Plane = cv2.copyMakeBorder(ahead, *[border] * 4, cv2.BORDER_REFLECT)  # type: ignore[call-overload]
         if number % settings.regroup == 0:
             groups = find_groups(plane, border, number // settings.regroup, settings)
         canvas = blank_canvas(plane, size, 0)
         sizes = fixed(settings.members), fixed(size)
-        _shrink_groups(flat_pixels([plane]), plane.shape[1], groups, settings.first_threshold * fall, *sizes, *canvas)
+        _shrink_groups(flat_pixels([plane]), plane.shape[1], groups, threshold, *sizes, *canvas)
         shrunk = average(canvas, plane, size, 0)[border:-border, border:-border]
-        anchored = cv2.addWeighted(shrunk, 1 - settings.anchor, first, settings.anchor, 0)
-        previous, estimate = estimate, project(anchored)  # type: ignore[arg-type]
+        previous, estimate = estimate, project(blend(shrunk, first, settings.anchor))
     return estimate
 
 

@@ -128,6 +128,11 @@ def resample(plane: Plane, source: Grid, target: Grid, kind: Resample) -> Plane:
     return apply(plane, band(source[0], target[0], kind), band(source[1], target[1], kind))
 
 
+def blend(start: Plane, end: Plane, share: float) -> Plane:
+    """The point at `share` of the way from `start` to `end`, or beyond."""
+    return end if share == 1 else np.asarray(cv2.addWeighted(start, 1 - share, end, share, 0))
+
+
 @kernel
 def _multiply_and_transpose(starts: Array, weights: Array, plane: Plane, result: Plane) -> None:
     """result = (band @ plane).T, in squares of 16. Both sides of `result` are 16 or more; last squares overlap."""

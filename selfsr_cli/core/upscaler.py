@@ -14,7 +14,7 @@ from selfsr_cli.core.colour import Colour
 from selfsr_cli.core.enlarge import enlarge
 from selfsr_cli.core.frame import Frame, Pixels, Plane, Size
 from selfsr_cli.core.reduction import Reduction
-from selfsr_cli.core.resample import Axis, Grid, grid_of
+from selfsr_cli.core.resample import Axis, Grid, blend, grid_of, resample
 from selfsr_cli.core.tiles import Span, cut, spans
 from selfsr_cli.core.workers import Workers
 from selfsr_cli.errors import ImageError
@@ -88,18 +88,16 @@ class _TileUpscaler:
         return [np.ascontiguousarray(plane[extra : -extra or None, extra : -extra or None]) for plane in planes]
 
     def _enlarge(self, planes: list[Plane], index: int, target: Grid) -> Plane:
-        plane = planes[index]
+        plane, source, trust = planes[index], grid_of(planes[index]), self.degradation.trust
         is_chroma = self.frame.colours == 3 and index in (1, 2)
-        if (
-            is_chroma
-            and not self.degradation.hard_edges
-            and _contrast(plane) <= self.settings.chroma * _contrast(planes[0])
-        ):
-            return Reduction.of(self.degradation, self.scale, target, grid_of(plane), self.scale).interpolate(plane)
+        is_minor = is_chroma and _contrast(plane) <= self.settings.chroma * _contrast(planes[0])
+        if is_minor and not self.degradation.hard_edges:
+            return Reduction.of(self.degradation, self.scale, target, source, self.scale).interpolate(plane, trust)
         if plane.min() == plane.max():
             return np.full((target[0].count, target[1].count), plane[0, 0])
         clip = self.colour.is_bounded and not is_chroma
-        return enlarge(plane, target, self.scale, self.degradation, self.settings, clip)
+        result = enlarge(plane, target, self.scale, self.degradation, self.settings, clip)
+        return result if trust == 1 else blend(resample(plane, source, target, "lanczos"), result, trust)
 
 
 def _contrast(plane: Plane) -> float:
