@@ -19,3 +19,6 @@ class DegradationSettings(Section):
         default="auto", description="typical quantisation step of a lossy codec; 0 leaves its artefacts alone"
     )
     hard_edges: bool | Auto = Field(default="auto", description="pixel art, 1-bit scans and the like: allow no overshoot")
+    trust: Annotated[float, Field(ge=0, le=1)] | Auto = Field(
+        default="auto", description="share that is kept of what the method adds to Lanczos"
+    )

@@ -1,14 +1,114 @@
 """Remove noise and compression artefacts from a tile before it is enlarged."""
 
+import cv2
+import numpy as np
+
+from selfsr_cli.core.blind.dct import BAND, BASIS, SIDE, Floats
 from selfsr_cli.core.blind.degradation import Degradation
+from selfsr_cli.core.blind.sample import noise_gain
+from selfsr_cli.core.blind.shrinkage import shrink
 from selfsr_cli.core.frame import Plane, Size
+from selfsr_cli.core.lanes import Array
+
+K = dict(noise=2.3, tilt=0.03, cnoise=2.6, q=0.33, qcs=0.27, cq=0.2, flat=0.85, guide=1, tn=0.3, tq=0.1, tf=0.3, last=2.5)
+_GUIDE_WINDOW = (5, 5)
+_GUIDE_FLOOR = 10  # variance of luma below which it says nothing about colour
 
 
 def margin(degradation: Degradation) -> int:
     """The pixels on each side of a tile that `clean` needs, and leaves unfit for use."""
-    return 0
+    return SIDE if degradation.noise or degradation.quantisation else 0
 
 
 def clean(planes: list[Plane], origin: Size, degradation: Degradation) -> list[Plane]:
     """Clean [Y], [Y, Cb, Cr] or [C, M, Y, K], whose first pixel lies at `origin` in the image."""
-    return planes
+    if not margin(degradation):
+        return planes
+    noise = degradation.noise * noise_gain(len(planes))
+    if len(planes) != 3:
+        return [_clean_detail(plane, origin, noise, degradation) for plane in planes]
+    luma = _clean_detail(planes[0], origin, noise, degradation)
+    return [luma, *_clean_chroma(planes[1:], luma, noise, degradation)]
+
+
+def _noise_thresholds(sigma: float) -> Floats:
+    """Fine detail is rarer than coarse, so a fine coefficient has to stand out more to be believed."""
+    return (sigma * (1 + K["tilt"] * (BAND - 6))).astype(np.float32).reshape(SIDE, SIDE)
+
+
+def _clean_detail(plane: Plane, origin: Size, noise: float, degradation: Degradation) -> Plane:
+    thresholds, quantisation = _noise_thresholds(K["noise"] * noise), degradation.quantisation
+    if quantisation is None:
+        return shrink(plane, thresholds)
+    if quantisation.origin is None:
+        return shrink(plane, np.hypot(thresholds, K["flat"] * quantisation.luma))
+    cleaned = shrink(plane, np.hypot(thresholds, K["q"] * quantisation.luma))
+    # The truth lay within half a step of each of the file's own coefficients, and mostly much nearer.
+    limits = np.hypot(thresholds, K["qcs"] * quantisation.luma)
+    return plane + _clipped(cleaned - plane, limits, origin, quantisation.origin)
+
+
+def beyond_tolerance(residual: Plane, origin: Size, degradation: Degradation, is_last: bool) -> Plane:
+    """The part of back-projection's residual that noise and quantisation cannot account for.
+
+    Leaving the rest alone lets the patches overrule the input where it is unsure, which cleans it further.
+    The last step has no later one that needs its corrections to build on, so it leaves more.
+    """
+    if not margin(degradation):
+        return residual
+    limits, grid = np.full((SIDE, SIDE), K["tn"] * degradation.noise, np.float32), None
+    if quantisation := degradation.quantisation:
+        grid = quantisation.origin
+        limits = np.hypot(limits, (K["tq"] if grid else K["tf"]) * quantisation.luma)
+    return residual - _clipped(residual, limits * (K["last"] if is_last else 1), origin, grid or (0, 0))
+
+
+def _clipped(change: Plane, limits: Floats, origin: Size, grid: Size) -> Plane:
+    """`change`, with each coefficient held within its (8, 8) `limits` in the blocks that start at `grid`."""
+    height, width = change.shape
+    top, left = ((corner - start) % SIDE for corner, start in zip(origin, grid, strict=True))
+    blocks = cv2.copyMakeBorder(change, top, -(top + height) % SIDE, left, -(left + width) % SIDE, cv2.BORDER_REFLECT)
+    shape = blocks.shape
+
+    def transform(plane: Array, basis: Floats) -> Array:
+        across = plane.reshape(-1, SIDE) @ np.ascontiguousarray(basis.T)
+        return np.asarray(basis @ across.reshape(-1, SIDE, shape[1]))
+
+    limits = np.tile(limits, shape[1] // SIDE)
+    coefficients = np.minimum(np.maximum(transform(blocks, BASIS), -limits), limits)
+    return transform(coefficients, BASIS.T).reshape(shape)[top : top + height, left : left + width]
+
+
+def _clean_chroma(planes: list[Plane], luma: Plane, noise: float, degradation: Degradation) -> list[Plane]:
+    thresholds, quantisation = _noise_thresholds(K["cnoise"] * noise), degradation.quantisation
+    if quantisation is None:
+        return [shrink(plane, thresholds) for plane in planes]
+    thresholds = np.hypot(thresholds, K["cq"] * quantisation.chroma)
+    if quantisation.subsampling == (1, 1):
+        return [shrink(plane, thresholds) for plane in planes]
+    return _guided([_shrink_as_stored(plane, thresholds, quantisation.subsampling) for plane in planes], luma)
+
+
+def _shrink_as_stored(plane: Plane, thresholds: Floats, subsampling: Size) -> Plane:
+    """Work at the size at which the codec cut its blocks, and carry only the change back."""
+    height, width = plane.shape
+    small = np.asarray(cv2.resize(plane, (width // subsampling[1], height // subsampling[0])), np.float32)
+    return plane + np.asarray(cv2.resize(shrink(small, thresholds) - small, (width, height)), np.float32)
+
+
+def _guided(planes: list[Plane], luma: Plane) -> list[Plane]:
+    """Give subsampled colour the fine detail of a local linear fit to luma (He, Sun and Tang's guided filter)."""
+
+    def mean(plane: Plane) -> Plane:
+        return np.asarray(cv2.blur(plane, _GUIDE_WINDOW), np.float32)
+
+    mean_luma = mean(luma)
+    variance = mean(luma * luma) - mean_luma * mean_luma + _GUIDE_FLOOR
+
+    def guided(plane: Plane) -> Plane:
+        mean_plane = mean(plane)
+        slope = (mean(luma * plane) - mean_luma * mean_plane) / variance
+        fit = mean(slope) * luma + mean(mean_plane - slope * mean_luma)
+        return fit + np.asarray(cv2.GaussianBlur(plane - fit, (3, 3), 0), np.float32)
+
+    return [guided(plane) for plane in planes] if K["guide"] else planes

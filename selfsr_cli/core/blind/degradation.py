@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from selfsr_cli.config.degradation import Resample
+from selfsr_cli.core.blind.quantisation import Quantisation
 
 
 @dataclass(frozen=True)
@@ -12,7 +13,7 @@ class Degradation:
     blur: float = 0  # Gaussian sigma in output pixels
     resample: Resample = "bicubic"
     noise: float = 0
-    compression: float = 0
+    quantisation: Quantisation | None = None
     hard_edges: bool = False
     trust: float = 1  # the share that is kept of what the method adds to Lanczos
 
@@ -23,4 +24,11 @@ class Degradation:
 
     def as_settings(self) -> dict[str, object]:
         """Values for the `degradation` section that pin this estimate."""
-        return {name: getattr(self, name) for name in ("blur", "resample", "noise", "compression", "hard_edges")}
+        return {
+            "blur": self.blur,
+            "resample": self.resample,
+            "noise": self.noise,
+            "compression": self.quantisation.step if self.quantisation else 0,
+            "hard_edges": self.hard_edges,
+            "trust": self.trust,
+        }

@@ -1,0 +1,69 @@
+"""The level of white noise in an image, told apart from fine texture."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from selfsr_cli.core.blind.dct import BAND, Floats, transform
+from selfsr_cli.core.blind.quantisation import Quantisation
+from selfsr_cli.core.blind.sample import Sample
+
+Indices = NDArray[np.intp]
+
+_FEWEST_BLOCKS = 12
+_QUIET_SHARE = 8  # one block in this many counts as quiet
+_CLIPPED = 12  # blocks this near to black or white have lost part of their noise
+_LEAST = 1.1  # below this, cleaning costs more detail than it gains
+
+# Odd bands choose the blocks and even bands measure them, or blocks that are quiet by chance would read low.
+_CHOOSING = (BAND % 2).astype(np.float32)
+_COARSE = np.flatnonzero((BAND == 2) | (BAND == 4))
+_FINE = [
+    np.flatnonzero((BAND % 2 == 0) & (first <= BAND) & (last >= BAND)) for first, last in [(10, 14), (8, 8), (6, 6)]
+]
+
+# The most that texture puts into fine coefficients, as a share of its power in coarse ones. Grey has no colour
+# differences to confirm its noise, so it is given less benefit of the doubt.
+_TEXTURE, _GREY_TEXTURE = 0.55, 0.25
+
+
+def noise_level(sample: Sample, quantisation: Quantisation | None) -> float:
+    """Sigma in each channel, on 0..255, from the fine coefficients of the quietest blocks.
+
+    What is there counts as noise as far as coarse coefficients hold no more, or as far as the colour differences
+    hold it too. Texture does neither: it grows towards low frequencies, and is nearly all in brightness.
+    """
+    quiet = _quiet_blocks(sample)
+    if len(quiet) == 0:
+        return 0
+    gains = np.square(sample.mix).sum(axis=1)
+    power = sample.power[quiet]
+    for fine in _FINE:
+        variance = _typical(power[:, fine])
+        # A codec has rounded away all noise that was well below its step.
+        if quantisation is None or variance > np.square(quantisation.luma.flat[fine] / 2.5).mean():
+            break
+    else:
+        return 0
+    colours = sample.colours[quiet]
+    differences = [np.square(transform(colours @ mix)) / gain for mix, gain in zip(sample.mix, gains, strict=True)][1:]
+    in_colour = min((_typical(each[:, fine]) for each in differences), default=0)
+    is_grey = all(_typical(each[:, _COARSE]) < 0.01 for each in differences)
+    texture = _GREY_TEXTURE if is_grey and quantisation is None else _TEXTURE
+    white = (variance - texture * _typical(power[:, _COARSE])) / (1 - texture)
+    sigma = float(np.sqrt(min(variance / gains[0], max(white / gains[0], in_colour))))
+    return round(sigma, 1) if sigma >= _LEAST else 0
+
+
+def _quiet_blocks(sample: Sample) -> Indices:
+    level = sample.coefficients[:, 0] / 8
+    usable = np.flatnonzero((level > _CLIPPED) & (level < 255 - _CLIPPED))
+    if len(usable) < _FEWEST_BLOCKS:
+        return usable[:0]
+    count = max(_FEWEST_BLOCKS, len(usable) // _QUIET_SHARE)
+    return usable[np.argpartition((sample.power @ _CHOOSING)[usable], count - 1)[:count]]
+
+
+def _typical(power: Floats) -> float:
+    """The mean without the tenth of the blocks that has most, which an edge may have strayed into."""
+    means = np.sort(power.mean(axis=1))
+    return float(means[: len(means) - len(means) // 10].mean() * 1.1)

@@ -1,0 +1,92 @@
+"""The bounded, repeatable sample of an image from which everything is estimated."""
+
+from functools import cached_property
+from math import ceil, sqrt
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from selfsr_cli.core.blind.dct import SIDE, Floats, transform
+from selfsr_cli.core.frame import Frame, Pixels, Size
+
+MOST_BLOCKS = 3000
+
+# By the number of colour channels: the weights of brightness, then of any colour differences.
+_MIXES = {
+    1: np.array([[1]], np.float32),
+    3: np.array([[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]], np.float32),
+    4: np.full((1, 4), 0.25, np.float32),
+}
+
+
+def noise_gain(planes: int) -> float:
+    """The sigma in a tile's planes of unit noise in each channel: only RGB is mixed, which averages some away."""
+    return float(np.linalg.norm(_MIXES[3][0])) if planes == 3 else 1
+
+
+class Sample:
+    """8x8 blocks from all over a frame, none of which touches a transparent pixel. There may be none.
+
+    With an `origin` they lie on the block grid that starts there. Without, those of a small frame overlap.
+    """
+
+    def __init__(self, frame: Frame, origin: Size | None = None) -> None:
+        self.frame = frame
+        self.origin = origin
+        self.mix = _MIXES[frame.colours]
+
+    def __len__(self) -> int:
+        return len(self.colours)
+
+    @cached_property
+    def colours(self) -> Floats:
+        """(n, 64, channels) on 0..255."""
+        blocks = _pick(self.frame.pixels, self.origin)
+        if self.frame.alpha:
+            blocks = blocks[(blocks[..., -1] > 0).all(axis=1), :, :-1]
+        return self.scaled(blocks)
+
+    def scaled(self, colours: Pixels) -> Floats:
+        """Some of the frame's colour values, on 0..255."""
+        low, high = self.frame.levels
+        values = colours.astype(np.float32)
+        if colours.dtype == np.uint8:
+            return values
+        with np.errstate(all="ignore"):  # the upscaler is the one to refuse NaN and infinity
+            return np.nan_to_num((values - low) * np.float32(255 / (high - low)), posinf=0, neginf=0)
+
+    @cached_property
+    def luma(self) -> Floats:
+        """(n, 64) brightness."""
+        return self.plane(0)
+
+    @cached_property
+    def coefficients(self) -> Floats:
+        """(n, 64) cosine transform of the brightness."""
+        return transform(self.luma)
+
+    @cached_property
+    def power(self) -> Floats:
+        return np.square(self.coefficients)
+
+    def plane(self, number: int, every: int = 1) -> Floats:
+        """(n / every, 64) brightness or colour difference."""
+        colours = self.colours[::every].reshape(-1, self.frame.colours)
+        return (colours @ self.mix[number]).reshape(-1, SIDE * SIDE)
+
+
+def _pick(pixels: Pixels, origin: Size | None) -> Pixels:
+    top, left = origin or (0, 0)
+    pixels = pixels[top % SIDE :, left % SIDE :]
+    height, width, channels = pixels.shape
+    if min(height, width) < SIDE:
+        return np.empty((0, SIDE * SIDE, channels), pixels.dtype)
+    stride = SIDE if origin else min(SIDE, ceil(sqrt(height * width / MOST_BLOCKS) + 1))
+    windows = sliding_window_view(pixels, (SIDE, SIDE, channels))[::stride, ::stride, 0]
+    count = windows.shape[0] * windows.shape[1]
+    chosen = np.arange(min(count, MOST_BLOCKS))
+    if count > MOST_BLOCKS:
+        # Multiples of the golden ratio spread evenly without falling into step with the rows.
+        chosen = np.unique((chosen * (sqrt(5) - 1) / 2 % 1 * count).astype(np.intp))
+    blocks: Pixels = windows[np.divmod(chosen, windows.shape[1])]
+    return blocks.reshape(-1, SIDE * SIDE, channels)
