@@ -10,7 +10,7 @@ from selfsr_cli.core.blind.shrinkage import shrink
 from selfsr_cli.core.frame import Plane, Size
 from selfsr_cli.core.lanes import Array
 
-K = dict(noise=2.3, tilt=0.03, cnoise=2.6, q=0.33, qcs=0.27, cq=0.2, flat=0.85, guide=1, tn=0.3, tq=0.1, tf=0.3, last=2.5)
+K = dict(noise=2.15, tilt=0.03, cnoise=2.6, q=0.28, qcs=0.27, cq=0.2, flat=0.7, guide=1, tn=0.25, tq=0.14, tf=0.25)
 _GUIDE_WINDOW = (5, 5)
 _GUIDE_FLOOR = 10  # variance of luma below which it says nothing about colour
 
@@ -48,19 +48,18 @@ def _clean_detail(plane: Plane, origin: Size, noise: float, degradation: Degrada
     return plane + _clipped(cleaned - plane, limits, origin, quantisation.origin)
 
 
-def beyond_tolerance(residual: Plane, origin: Size, degradation: Degradation, is_last: bool) -> Plane:
+def beyond_tolerance(residual: Plane, origin: Size, degradation: Degradation) -> Plane:
     """The part of back-projection's residual that noise and quantisation cannot account for.
 
     Leaving the rest alone lets the patches overrule the input where it is unsure, which cleans it further.
-    The last step has no later one that needs its corrections to build on, so it leaves more.
     """
     if not margin(degradation):
         return residual
-    limits, grid = np.full((SIDE, SIDE), K["tn"] * degradation.noise, np.float32), None
+    limits, grid = np.full((SIDE, SIDE), K["tn"] * max(degradation.noise - 3, 0), np.float32), None
     if quantisation := degradation.quantisation:
         grid = quantisation.origin
         limits = np.hypot(limits, (K["tq"] if grid else K["tf"]) * quantisation.luma)
-    return residual - _clipped(residual, limits * (K["last"] if is_last else 1), origin, grid or (0, 0))
+    return residual - _clipped(residual, limits, origin, grid or (0, 0))
 
 
 def _clipped(change: Plane, limits: Floats, origin: Size, grid: Size) -> Plane:
