@@ -27,15 +27,15 @@ dictionary:
   spacing: 1
   grows: true
   levels: 80
-  leaf: 1024
+  leaf: 1536
 linear_mapping:
   spacing: 1
   neighbours: 12
   weights: ridge
-  ridge: 200
+  ridge: 80
   ridge_growth: 0
   decay: 20
 back_projection:
-  iterations: 10
+  iterations: 30
   spread: adjoint
   anchor: 0
