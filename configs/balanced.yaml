@@ -1,11 +1,11 @@
 # The default: accurate and quick.
 method: linear-mapping
 edges: mirror
-tile: 160
+tile: 144
 chroma: 1.0
 pyramid:
-  step: 1.25
-  levels: 2
+  step: 1.19
+  levels: 1
   kind: double
   interpolation: lanczos
   overshoot: 0
@@ -13,19 +13,19 @@ patches:
   size: 5
   features: 15
   brightness: 1.2
-  flat: 2
+  flat: 2.5
   taper: 0.4
-  boost: 0
+  boost: 0.02
   doubt: 0.01
 dictionary:
   spacing: 1
   grows: true
-  levels: 2
+  levels: 1
   turns: 0
-  leaf: 48
+  leaf: 64
 linear_mapping:
   spacing: 3
-  neighbours: 5
+  neighbours: 4
   weights: ridge
   ridge: 20
   ridge_growth: 0.15
@@ -46,14 +46,14 @@ back_projection:
   spread: inverse
   anchor: 0
 refinement:
-  rounds: 0
+  rounds: 2
   step_rounds: 0
   size: 6
   stride: 4
-  radius: 12
-  members: 12
+  radius: 4
+  members: 8
   regroup: 4
   first_threshold: 60
-  last_threshold: 20
-  momentum: 0.5
+  last_threshold: 42
+  momentum: 0.8
   anchor: 0.02

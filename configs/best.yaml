@@ -1,19 +1,24 @@
-# The most accurate, at about ten times the default's time.
+# The most accurate, at over ten times the default's time.
 extends: balanced
 tile: 200
 pyramid:
-  step: 1.14
+  step: 1.11
+  levels: 2
 patches:
-  flat: 1
+  brightness: 1.6
+  flat: 1.5
   boost: 0.04
 dictionary:
-  levels: 4
+  levels: 3
   turns: 6
   leaf: 96
 linear_mapping:
   spacing: 2
-lrmr:
-  spacing: 2
+  neighbours: 5
 refinement:
-  rounds: 20
+  rounds: 16
   step_rounds: 2
+  radius: 12
+  members: 12
+  last_threshold: 20
+  momentum: 0.65

@@ -2,14 +2,10 @@
 extends: balanced
 pyramid:
   step: 1.42
-  levels: 1
 dictionary:
-  spacing: 2
-  levels: 1
+  spacing: 3
   leaf: 32
-linear_mapping:
-  spacing: 5
-  neighbours: 4
 lrmr:
-  spacing: 5
   neighbours: 4
+refinement:
+  rounds: 0

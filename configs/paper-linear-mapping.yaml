@@ -39,3 +39,5 @@ back_projection:
   iterations: 30
   spread: adjoint
   anchor: 0
+refinement:
+  rounds: 0
