@@ -62,4 +62,4 @@ def _fill_hidden(planes: list[Plane], alpha: Plane) -> list[Plane]:
         return np.asarray(near + 1e-3 * far + 1e-9 * plane.mean())
 
     weights = nearby(known) + 1e-30
-    return [known * plane + (1 - known) * nearby(known * plane) / weights for plane in planes]
+    return [np.asarray(known * plane + (1 - known) * nearby(known * plane) / weights, np.float32) for plane in planes]

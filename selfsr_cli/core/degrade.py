@@ -21,7 +21,7 @@ def degrade(
     reach = math.ceil(4 * degradation.blur + 3 * max(height / size[0], width / size[1])) * (edges == "wrap")
     pixels = cut(frame.pixels, range(-reach, height + reach), range(-reach, width + reach), edges == "wrap")
     high = Axis(height + 2 * reach, 1, -reach), Axis(width + 2 * reach, 1, -reach)
-    reduction = Reduction(high, resized(grid_of(frame.pixels), size), degradation.resample, degradation.blur, 0)
+    reduction = Reduction(high, resized(grid_of(frame.pixels), size), degradation.resample, degradation.blur)
     planes = [reduction.reduce(plane) for plane in colour.split(pixels)]
     if degradation.noise:
         noise = np.random.default_rng(seed).normal(0, degradation.noise, (*size, frame.colours)).astype(np.float32)

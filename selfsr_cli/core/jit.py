@@ -16,6 +16,8 @@ from numba.misc.appdirs import AppDirs
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _CORE = Path(__file__).parent
+_OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "numpy", "_nrt": False}
+_NUMBA_SETTINGS: Any = config  # made at import, unseen by type checkers
 _listeners: list[Callable[[], None]] = []
 
 
@@ -24,7 +26,7 @@ def kernel(function: Function) -> Function:
 
     Doing without Numba's runtime saves reference counting, and a third of a second at every start.
     """
-    dispatcher = numba.njit(nogil=True, fastmath=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True)(function)
+    dispatcher = numba.njit(**_OPTIONS)(function)
     dispatcher._cache = _Cache(f"{function.__module__}.{function.__qualname__}")
     return cast(Function, dispatcher)
 
@@ -45,7 +47,7 @@ def on_compile(callback: Callable[[], None]) -> Iterator[None]:
             _listeners.remove(callback)
 
 
-class _Cache(caching.NullCache):  # type: ignore[misc]
+class _Cache(caching.NullCache):
     """A file for each compiled kernel, named after all that went into it.
 
     Numba's own cache goes stale when a callee in another file changes, fails on a cut-off file, and raises
@@ -56,9 +58,10 @@ class _Cache(caching.NullCache):  # type: ignore[misc]
         self.name = name
 
     def _paths(self, signature: Any, codegen: Any) -> Iterator[Path]:
-        recipe = (_sources(), numba.__version__, sys.version, config.BOUNDSCHECK, codegen.magic_tuple(), str(signature))
+        checks, chosen = _NUMBA_SETTINGS.BOUNDSCHECK, _NUMBA_SETTINGS.CACHE_DIR
+        recipe = (_sources(), numba.__version__, sys.version, checks, codegen.magic_tuple(), str(signature))
         name = f"{self.name}-{hashlib.sha256(repr(recipe).encode()).hexdigest()[:24]}.kernel"
-        folders = [config.CACHE_DIR] if config.CACHE_DIR else [_CORE / "__pycache__", AppDirs("selfsr").user_cache_dir]
+        folders = [chosen] if chosen else [_CORE / "__pycache__", AppDirs("selfsr").user_cache_dir]
         return (Path(folder, name) for folder in folders)
 
     def load_overload(self, signature: Any, context: Any) -> Any:

@@ -55,7 +55,7 @@ def padded(count: int) -> int:
     return -(-count // WIDTH) * WIDTH
 
 
-class _LanesType(types.Type):  # type: ignore[misc]
+class _LanesType(types.Type):
     def __init__(self) -> None:
         super().__init__("Lanes")
 

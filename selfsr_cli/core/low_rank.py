@@ -3,8 +3,6 @@
 A matrix is stored by columns: `matrix[j]` is twin j.
 """
 
-import numpy as np
-
 from selfsr_cli.core.algebra import dot
 from selfsr_cli.core.canvas import add_patch, take_patch
 from selfsr_cli.core.jit import inlined, kernel
@@ -161,7 +159,7 @@ def mix_low_rank_parts(
             for i in range(area):
                 data[j, i] = square[i // side * HALF + i % side]
 
-        recover_low_rank(data, np.float32(sparsity), by_rows, iterations, np.float32(growth), low_rank, scratch, basis)
+        recover_low_rank(data, sparsity, by_rows, iterations, growth, low_rank, scratch, basis)
 
         for i in range(area):
             value = splat(0)

@@ -18,7 +18,7 @@ from selfsr_cli.core.frame import Plane
 from selfsr_cli.core.lanes import Array
 from selfsr_cli.core.resample import Axis, Band, Grid, apply, band, blend, resample
 
-_LEAST_SLACK = 0.004  # keeps the rounding of an 8-bit input from being amplified where a blur left nothing
+_SLACK = 0.004  # keeps the rounding of an 8-bit input from being amplified where a blur left nothing
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,6 @@ class Reduction:
     low: Grid
     kind: Resample
     blur: float  # in pixels of `high`
-    slack: float
 
     @classmethod
     def of(cls, degradation: Degradation, scale: float, high: Grid, low: Grid, ratio: float) -> "Reduction":
@@ -40,7 +39,7 @@ class Reduction:
             variance *= (ratio**2 - 1) / (scale**2 - 1)
             if kind == "area":  # a box that straddles pixels blurs twice, so a Gaussian of its variance stands in
                 kind, variance = "point", variance + (ratio**2 - 1) / 12
-        return cls(high, low, kind, math.sqrt(variance), degradation.slack)
+        return cls(high, low, kind, math.sqrt(variance))
 
     def reduce(self, high: Plane) -> Plane:
         """D high"""
@@ -64,7 +63,7 @@ class Reduction:
 
     def _sharpen(self, low: Plane, next_kind: Resample, next_blur: float) -> Plane:
         ratios = (round(small.pitch / large.pitch, 2) for large, small in zip(self.high, self.low, strict=True))
-        down, across = (_inverse_filter(r, self.kind, self.blur, next_kind, next_blur, self.slack) for r in ratios)
+        down, across = (_inverse_filter(r, self.kind, self.blur, next_kind, next_blur) for r in ratios)
         return cv2.sepFilter2D(low, -1, across, down, borderType=cv2.BORDER_REFLECT)  # type: ignore[return-value]
 
 
@@ -75,17 +74,14 @@ def _spreading(high: Axis, low: Axis, kind: Resample, blur: float) -> Band:
 
 
 @lru_cache(512)
-def _inverse_filter(
-    ratio: float, kind: Resample, blur: float, up_kind: Resample, up_blur: float, slack: float
-) -> Array:
+def _inverse_filter(ratio: float, kind: Resample, blur: float, up_kind: Resample, up_blur: float) -> Array:
     """The filter that undoes spreading by one kernel and reducing by another, taken as the same at every pixel."""
     low, high, reach = Axis(64), Axis(round(64 * ratio), 1 / ratio), 12
     round_trip = band(high, low, kind, blur).dense(high.count) @ band(high, low, up_kind, up_blur).dense(high.count).T
     middle = np.arange(2 * reach, 64 - 2 * reach)[:, None]
     response = round_trip[middle, middle + np.arange(-reach, reach + 1)].mean(0)
     gains = np.abs(np.fft.rfft(response / response.sum()))
-    slack += _LEAST_SLACK
-    taps = np.fft.fftshift(np.fft.irfft((1 + slack) / (gains + slack), len(response)))
+    taps = np.fft.fftshift(np.fft.irfft((1 + _SLACK) / (gains + _SLACK), len(response)))
     trim = int(np.argmax(np.abs(taps) > 5e-4))
     taps = taps[trim : len(taps) - trim]
     return np.asarray(taps / taps.sum(), np.float32)

@@ -43,5 +43,5 @@ def cut(pixels: Pixels, rows: range, columns: range, wrap: bool) -> Pixels:
     # Whatever is mirrored has to be in the slice, even if the window holds less of the image than that.
     top, left = max(0, min(rows.start, height - beyond[1])), max(0, min(columns.start, width - beyond[3]))
     inside = pixels[top : max(rows.stop, beyond[0]), left : max(columns.stop, beyond[2])]
-    padded = np.atleast_3d(cv2.copyMakeBorder(inside, *beyond, cv2.BORDER_REFLECT))  # type: ignore[call-overload]
+    padded: Pixels = np.atleast_3d(cv2.copyMakeBorder(inside, *beyond, cv2.BORDER_REFLECT))  # type: ignore[call-overload]
     return padded[rows.start + beyond[0] - top :, columns.start + beyond[2] - left :][: len(rows), : len(columns)]

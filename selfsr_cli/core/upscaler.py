@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import islice, product
 
 import cv2
@@ -12,6 +13,7 @@ from selfsr_cli.core.blind import cleaning
 from selfsr_cli.core.blind.degradation import Degradation
 from selfsr_cli.core.colour import Colour
 from selfsr_cli.core.enlarge import enlarge
+from selfsr_cli.core.evidence import Evidence
 from selfsr_cli.core.frame import Frame, Pixels, Plane, Size
 from selfsr_cli.core.reduction import Reduction
 from selfsr_cli.core.resample import Axis, Grid, blend, grid_of, resample
@@ -70,8 +72,8 @@ class _TileUpscaler:
         target = rows.output, columns.output
         if self.settings.method == "nearest":
             return _pick(self._cut(rows, columns, 0), target, 0)[rows.keep, columns.keep]
-        planes = self._clean_planes(rows, columns)
-        larger = [self._enlarge(planes, index, target) for index in range(len(planes))]
+        planes, origin = self._clean_planes(rows, columns), (rows.window.start, columns.window.start)
+        larger = [self._enlarge(planes, index, origin, target) for index in range(len(planes))]
         if not self.degradation.hard_edges:
             return self.colour.merge([plane[rows.keep, columns.keep] for plane in larger])
         return _without_overshoot(self.colour.merge(larger), self.colour.merge(planes), target)[rows.keep, columns.keep]
@@ -87,7 +89,7 @@ class _TileUpscaler:
         planes[:colours] = cleaning.clean(planes[:colours], origin, self.degradation)
         return [np.ascontiguousarray(plane[extra : -extra or None, extra : -extra or None]) for plane in planes]
 
-    def _enlarge(self, planes: list[Plane], index: int, target: Grid) -> Plane:
+    def _enlarge(self, planes: list[Plane], index: int, origin: Size, target: Grid) -> Plane:
         plane, source, trust = planes[index], grid_of(planes[index]), self.degradation.trust
         is_chroma = self.frame.colours == 3 and index in (1, 2)
         is_minor = is_chroma and _contrast(plane) <= self.settings.chroma * _contrast(planes[0])
@@ -95,8 +97,10 @@ class _TileUpscaler:
             return Reduction.of(self.degradation, self.scale, target, source, self.scale).interpolate(plane, trust)
         if plane.min() == plane.max():
             return np.full((target[0].count, target[1].count), plane[0, 0])
-        clip = self.colour.is_bounded and not is_chroma
-        result = enlarge(plane, target, self.scale, self.degradation, self.settings, clip)
+        is_alpha = index == self.frame.colours
+        degradation = replace(self.degradation, noise=0, quantisation=None) if is_alpha else self.degradation
+        evidence = Evidence(plane, self.scale, degradation, origin, self.colour.is_bounded and not is_chroma)
+        result = enlarge(evidence, target, self.settings)
         return result if trust == 1 else blend(resample(plane, source, target, "lanczos"), result, trust)
 
 

@@ -1,0 +1,42 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import selfsr_cli
+
+PROGRAM = """
+import numpy as np
+from selfsr_cli.core.jit import on_compile
+from selfsr_cli.core.resample import grid_of, resample, scaled
+plane = np.full((20, 20), 7, np.float32)
+with on_compile(lambda: print("compiled", end=" ")):
+    print(round(resample(plane, grid_of(plane), scaled(grid_of(plane), 2), "bicubic").mean()))
+"""
+
+
+def run(folder, cache):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
+    return subprocess.check_output([sys.executable, "-c", PROGRAM], cwd=folder, env=environment, text=True).strip()
+
+
+def test_kernels_are_reused_until_a_file_is_cut_or_a_callee_changes(tmp_path):
+    package = shutil.copytree(
+        Path(selfsr_cli.__file__).parent, tmp_path / "selfsr_cli", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    cache = tmp_path / "cache"
+    assert [run(tmp_path, cache) for _ in range(2)] == ["compiled 7", "7"]
+
+    for path in cache.iterdir():
+        path.write_bytes(path.read_bytes()[:500])
+    assert [run(tmp_path, cache) for _ in range(2)] == ["compiled 7", "7"]
+
+    with open(package / "core/lanes.py", "a") as callee:
+        callee.write("# changed\n")
+    assert run(tmp_path, cache) == "compiled 7"
+
+
+def test_no_writable_folder_only_costs_a_compilation(tmp_path):
+    (tmp_path / "file").touch()
+    assert run(tmp_path, tmp_path / "file/cache") == "compiled 7"

@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+from scipy import ndimage
+
+from selfsr_cli.core.blind.degradation import Degradation
+from selfsr_cli.core.degrade import degrade
+from selfsr_cli.core.frame import Frame
+from selfsr_cli.core.reduction import Reduction
+from selfsr_cli.core.resample import grid_of, resized, scaled
+
+KINDS = ["bicubic", "lanczos", "area", "point"]
+
+
+def noise(shape, seed=0):
+    return np.random.default_rng(seed).standard_normal(shape).astype(np.float32)
+
+
+@given(st.integers(1, 40), st.integers(1, 40), st.floats(1, 5), st.sampled_from(KINDS), st.sampled_from([0, 0.4, 2.5]))
+def test_spread_is_the_adjoint_of_reduce(height, width, scale, kind, blur):
+    low = noise((height, width))
+    fine = scaled(grid_of(low), scale)
+    high = noise((fine[0].count, fine[1].count), 1)
+    reduction = Reduction(fine, grid_of(low), kind, blur)
+
+    forward = np.vdot(reduction.reduce(high), low.astype(float))
+    adjoint = np.vdot(high.astype(float), reduction.spread(low)) * low.size / high.size
+
+    # Float32 rounding stays below 1e-6 of this size; a wrong border rule is above 1e-3.
+    assert abs(forward - adjoint) <= 1e-5 * np.linalg.norm(high) * np.linalg.norm(low)
+
+
+@pytest.mark.parametrize("size", [(30, 40), (20, 27), (47, 61)])
+@pytest.mark.parametrize(("kind", "theirs"), [("bicubic", Image.BICUBIC), ("lanczos", Image.LANCZOS)])
+def test_reduce_agrees_with_pillow_away_from_the_edges(kind, theirs, size):
+    high = noise((60, 80))
+    ours = Reduction(grid_of(high), resized(grid_of(high), size), kind, 0).reduce(high)
+    expected = np.array(Image.fromarray(high).resize(size[::-1], theirs))
+    np.testing.assert_allclose(ours[4:-4, 4:-4], expected[4:-4, 4:-4], atol=1e-5)
+
+
+def test_area_is_the_mean_of_blocks_and_blur_is_gaussian():
+    high = noise((30, 45))
+    grids = grid_of(high), scaled(grid_of(high), 1 / 3)
+    area, blurred = Reduction(*grids, "area", 0).reduce(high), Reduction(*grids, "point", 1.5).reduce(high)
+    np.testing.assert_allclose(area, high.reshape(10, 3, 15, 3).mean((1, 3)), atol=1e-6)
+    np.testing.assert_allclose(blurred, ndimage.gaussian_filter(high, 1.5)[1::3, 1::3], atol=1e-5)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("scale", [2, 2.5, 3])
+def test_inverse_and_interpolation_reduce_to_their_input(kind, scale):
+    low = ndimage.gaussian_filter(noise((40, 40)), 0.7)
+    reduction = Reduction(scaled(grid_of(low), scale), grid_of(low), kind, 0.6)
+    for high in (reduction.invert(low), reduction.interpolate(low, 1)):
+        # The slack leaves about 1%; one plain back-projection leaves over 10%.
+        assert np.linalg.norm(reduction.reduce(high) - low) < 0.025 * np.linalg.norm(low)
+
+
+def test_noise_is_seeded_and_has_the_stated_sigma_in_each_channel():
+    frame, degradation = Frame(np.full((200, 200, 3), 40000, np.uint16)), Degradation(noise=6)
+    first, again, other = (degrade(frame, (100, 100), degradation, seed=seed) for seed in (0, 0, 1))
+    assert np.array_equal(first, again) and not np.array_equal(first, other)
+    np.testing.assert_allclose(first.std((0, 1)) / 257, 6, rtol=0.03)
+
+
+def test_wrapped_degrading_commutes_with_a_cyclic_shift():
+    pixels = noise((24, 24, 1))
+    plain, rolled = (degrade(Frame(p), (12, 12), Degradation(blur=1), "wrap") for p in (pixels, np.roll(pixels, 6, 1)))
+    np.testing.assert_allclose(np.roll(plain, 3, 1), rolled, atol=1e-4)
