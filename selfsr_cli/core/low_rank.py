@@ -93,7 +93,8 @@ def _keep_inliers(matrix: Lanes, limit: Lanes, by_rows: bool) -> None:
 
 @inlined
 def recover_low_rank(
-    data: Lanes, sparsity: float, by_rows: bool, iterations: int, growth: float, low_rank: Lanes, scratch: Lanes, basis: Lanes,
+    data: Lanes, sparsity: float, by_rows: bool, iterations: int, growth: float,
+    low_rank: Lanes, scratch: Lanes, basis: Lanes,
 ) -> None:  # fmt: skip
     """Minimise |A|_* + sparsity |E| subject to data = A + E, by Lin's inexact augmented Lagrange multipliers.
 
