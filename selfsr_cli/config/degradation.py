@@ -9,13 +9,16 @@ from selfsr_cli.config.section import Section
 Auto = Literal["auto"]
 Resample = Literal["bicubic", "lanczos", "area", "point"]
 
+MOST_NOISE = 100
+MOST_STEP = 255
+
 
 class DegradationSettings(Section):
     blur: Annotated[float, Field(ge=0, le=32)] | Auto = Field(default="auto", description="Gaussian sigma, applied first")
     blur_unit: Literal["output", "input"] = Field(default="output", description="whose pixels `blur` is measured in")
     resample: Resample | Auto = Field(default="auto", description="how the image was reduced")
-    noise: Annotated[float, Field(ge=0, le=100)] | Auto = Field(default="auto", description="sigma, on a scale of 0 to 255")
-    compression: Annotated[float, Field(ge=0, le=255)] | Auto = Field(
+    noise: Annotated[float, Field(ge=0, le=MOST_NOISE)] | Auto = Field(default="auto", description="sigma, on a scale of 0 to 255")
+    compression: Annotated[float, Field(ge=0, le=MOST_STEP)] | Auto = Field(
         default="auto", description="typical quantisation step of a lossy codec; 0 leaves its artefacts alone"
     )
     hard_edges: bool | Auto = Field(default="auto", description="pixel art, 1-bit scans and the like: allow no overshoot")

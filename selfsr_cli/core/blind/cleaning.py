@@ -33,7 +33,7 @@ def clean(planes: list[Plane], origin: Size, degradation: Degradation) -> list[P
 
 def _noise_thresholds(sigma: float) -> Floats:
     """Fine detail is rarer than coarse, so a fine coefficient has to stand out more to be believed."""
-    return (sigma * (1 + K["tilt"] * (BAND - 6))).astype(np.float32).reshape(SIDE, SIDE)
+    return np.asarray(sigma * (1 + K["tilt"] * (BAND - 6)), np.float32).reshape(SIDE, SIDE)
 
 
 def _clean_detail(plane: Plane, origin: Size, noise: float, degradation: Degradation) -> Plane:

@@ -17,11 +17,6 @@ class Degradation:
     hard_edges: bool = False
     trust: float = 1  # the share that is kept of what the method adds to Lanczos
 
-    @property
-    def slack(self) -> float:
-        """How far the result may depart from the cleaned input: back-projection's ridge, 0 for not at all."""
-        return 0
-
     def as_settings(self) -> dict[str, object]:
         """Values for the `degradation` section that pin this estimate."""
         return {

@@ -2,7 +2,7 @@
 
 from math import sqrt
 
-from selfsr_cli.config.degradation import DegradationSettings, Resample
+from selfsr_cli.config.degradation import MOST_NOISE, MOST_STEP, DegradationSettings, Resample
 from selfsr_cli.core.blind.degradation import Degradation
 from selfsr_cli.core.blind.graphics import has_hard_edges
 from selfsr_cli.core.blind.jpeg import find_jpeg
@@ -14,6 +14,7 @@ from selfsr_cli.core.frame import Frame
 
 # The Gaussian sigma, in input pixels, that softens about as much as each kind of resampling.
 _WIDTHS: dict[Resample, float] = {"point": 0, "area": 0.26, "lanczos": 0.3, "bicubic": 0.33}
+_LEAST_STEP = 1.5  # finer quantisation does no more harm than rounding to 8 bits
 _FOR_HARD_EDGES = Kernel("point", 0.26, 1)
 
 
@@ -31,7 +32,7 @@ def estimate(frame: Frame, scale: float, stated: DegradationSettings) -> Degrada
         sample = Sample(frame, quantisation.origin)
     noise = stated.noise
     if noise == "auto":
-        noise = 0 if hard_edges else noise_level(sample, quantisation)
+        noise = 0 if hard_edges else min(noise_level(sample, quantisation), MOST_NOISE)
 
     if knows_kernel:
         seen = Kernel("point", 0, 1)
@@ -48,12 +49,14 @@ def _quantisation(sample: Sample, stated: DegradationSettings, hard_edges: bool)
     step, compression = stated.compression, sample.frame.compression
     if step == 0 or (step == "auto" and hard_edges):
         return None
-    compression = compression or find_jpeg(sample)
+    if compression is None or (compression.codec == "jpeg" and not compression.tables):
+        compression = find_jpeg(sample)
     quantisation = quantisation_of(compression)
     if step == "auto":
         if compression is None:
             return None
         step = quantisation.step if compression.tables else step_from_size(sample, compression.bits)
+        step = min(step, MOST_STEP) if step >= _LEAST_STEP else 0
     return quantisation.with_step(step) if step else None
 
 
@@ -62,7 +65,7 @@ def _resample_and_blur(seen: Kernel, stated: DegradationSettings, scale: float) 
     variance = _WIDTHS[seen.resample] ** 2 + seen.blur**2
     if stated.blur != "auto":
         blur = stated.blur * (scale if stated.blur_unit == "input" else 1)
-        is_antialiased = variance - (blur / scale) ** 2 > _WIDTHS["area"] ** 2
+        is_antialiased = variance - (blur / scale) ** 2 > _WIDTHS["bicubic"] ** 2 / 3  # what was seen leans low
         return stated.resample if stated.resample != "auto" else "bicubic" if is_antialiased else "point", blur
     resample = seen.resample if stated.resample == "auto" else stated.resample
     return resample, round(scale * sqrt(max(variance - _WIDTHS[resample] ** 2, 0)), 2)

@@ -41,7 +41,7 @@ def _likely_start(pixels: Pixels, sample: Sample) -> int:
     runs = luma.shape[1] // SIDE - 1
     if runs < 1:
         return 0
-    detail = sum(np.abs(cv2.filter2D(luma, -1, wave[None], anchor=(0, 0))) for wave in BASIS[-2:])
+    detail = np.add(*(np.abs(cv2.filter2D(luma, -1, wave[None], anchor=(0, 0))) for wave in BASIS[-2:]))
     by_start = np.log(detail[:, : runs * SIDE] + 0.5).reshape(-1, SIDE).mean(axis=0)
     return int(by_start.argmin()) if by_start.min() < np.sort(by_start)[1] - 0.01 else 0
 
@@ -53,7 +53,7 @@ def _table(sample: Sample) -> Floats | None:
     if np.count_nonzero(_steps(coefficients[:, _LOW])) < 5:
         return None
     steps = _steps(coefficients)
-    steps[0] = np.median(steps[_LOW & (steps > 0)])
+    steps[0] = steps[_LOW & (steps > 0)].min()
     # A frequency that was always rounded to zero shows no step. Steps grow with frequency, so borrow from below.
     below = (DOWN[:, None] >= DOWN) & (ACROSS[:, None] >= ACROSS)
     return np.where(steps > 0, steps, (below * steps).max(axis=1)).astype(np.float32).reshape(SIDE, SIDE)
@@ -82,4 +82,4 @@ def _log_ratios() -> Floats:
     exact, near = bell(np.array(_ROUNDING)), bell(np.maximum(_STEPS / 10, _ROUNDING))
     ratios = np.log(_STRAYS + _CLIPPED * near + (1 - _STRAYS - _CLIPPED) * exact)
     # Coefficients crowd towards zero with or without a step, so being near it proves nothing.
-    return np.where(multiple == 0, np.minimum(ratios, 0), ratios).astype(np.float32)
+    return np.asarray(np.where(multiple == 0, np.minimum(ratios, 0), ratios), np.float32)

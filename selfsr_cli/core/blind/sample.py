@@ -1,7 +1,7 @@
 """The bounded, repeatable sample of an image from which everything is estimated."""
 
 from functools import cached_property
-from math import ceil, sqrt
+from math import ceil, prod, sqrt
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from selfsr_cli.core.blind.dct import SIDE, Floats, transform
 from selfsr_cli.core.frame import Frame, Pixels, Size
 
-MOST_BLOCKS = 3000
+_MOST_BLOCKS = 3000
 
 # By the number of colour channels: the weights of brightness, then of any colour differences.
 _MIXES = {
@@ -32,7 +32,9 @@ class Sample:
 
     def __init__(self, frame: Frame, origin: Size | None = None) -> None:
         self.frame = frame
-        self.origin = origin
+        # A large frame has more whole blocks than are needed, so its sample serves for the usual grid as well.
+        self.stride = SIDE if origin else min(SIDE, ceil(sqrt(prod(frame.size) / _MOST_BLOCKS) + 1))
+        self.origin = origin or ((0, 0) if self.stride == SIDE else None)
         self.mix = _MIXES[frame.colours]
 
     def __len__(self) -> int:
@@ -41,7 +43,7 @@ class Sample:
     @cached_property
     def colours(self) -> Floats:
         """(n, 64, channels) on 0..255."""
-        blocks = _pick(self.frame.pixels, self.origin)
+        blocks = _pick(self.frame.pixels, self.origin or (0, 0), self.stride)
         if self.frame.alpha:
             blocks = blocks[(blocks[..., -1] > 0).all(axis=1), :, :-1]
         return self.scaled(blocks)
@@ -58,7 +60,8 @@ class Sample:
     @cached_property
     def luma(self) -> Floats:
         """(n, 64) brightness."""
-        return self.plane(0)
+        colours = self.colours.reshape(-1, self.frame.colours)
+        return np.asarray(colours @ self.mix[0]).reshape(-1, SIDE * SIDE)
 
     @cached_property
     def coefficients(self) -> Floats:
@@ -69,24 +72,18 @@ class Sample:
     def power(self) -> Floats:
         return np.square(self.coefficients)
 
-    def plane(self, number: int, every: int = 1) -> Floats:
-        """(n / every, 64) brightness or colour difference."""
-        colours = self.colours[::every].reshape(-1, self.frame.colours)
-        return (colours @ self.mix[number]).reshape(-1, SIDE * SIDE)
 
-
-def _pick(pixels: Pixels, origin: Size | None) -> Pixels:
-    top, left = origin or (0, 0)
+def _pick(pixels: Pixels, origin: Size, stride: int) -> Pixels:
+    top, left = origin
     pixels = pixels[top % SIDE :, left % SIDE :]
     height, width, channels = pixels.shape
     if min(height, width) < SIDE:
         return np.empty((0, SIDE * SIDE, channels), pixels.dtype)
-    stride = SIDE if origin else min(SIDE, ceil(sqrt(height * width / MOST_BLOCKS) + 1))
     windows = sliding_window_view(pixels, (SIDE, SIDE, channels))[::stride, ::stride, 0]
     count = windows.shape[0] * windows.shape[1]
-    chosen = np.arange(min(count, MOST_BLOCKS))
-    if count > MOST_BLOCKS:
+    chosen = np.arange(min(count, _MOST_BLOCKS))
+    if count > _MOST_BLOCKS:
         # Multiples of the golden ratio spread evenly without falling into step with the rows.
-        chosen = np.unique((chosen * (sqrt(5) - 1) / 2 % 1 * count).astype(np.intp))
+        chosen = np.sort((chosen * (sqrt(5) - 1) / 2 % 1 * count).astype(np.intp))
     blocks: Pixels = windows[np.divmod(chosen, windows.shape[1])]
     return blocks.reshape(-1, SIDE * SIDE, channels)

@@ -26,7 +26,7 @@ def shrink(plane: Plane, thresholds: Floats) -> Plane:
     _shrink_blocks(pixels, (1 / np.maximum(thresholds, 1e-3)).astype(np.float32), sums, corners)
     ones = np.ones(SIDE, np.float32)
     weights = cv2.sepFilter2D(corners, -1, ones, ones, anchor=(REACH, REACH), borderType=cv2.BORDER_CONSTANT)
-    return np.divide(sums[:height, :width], weights[:height, :width])
+    return np.asarray(sums[:height, :width] / weights[:height, :width])
 
 
 @kernel
