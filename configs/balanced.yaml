@@ -27,15 +27,15 @@ linear_mapping:
   spacing: 3
   neighbours: 4
   weights: ridge
-  ridge: 20
-  ridge_growth: 0.15
+  ridge: 10
+  ridge_growth: 0.08
   decay: 20
 lrmr:
   spacing: 3
   neighbours: 6
   weights: similarity
-  ridge: 20
-  ridge_growth: 0.15
+  ridge: 10
+  ridge_growth: 0.08
   decay: 20
   sparsity: 0.3
   norm: l1
@@ -56,4 +56,4 @@ refinement:
   first_threshold: 60
   last_threshold: 42
   momentum: 0.8
-  anchor: 0.02
+  anchor: 0.3

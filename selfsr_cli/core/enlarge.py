@@ -28,7 +28,7 @@ def enlarge(evidence: Evidence, target: Grid, settings: Settings) -> Plane:
 
     def settle(estimate: Plane, grid: Grid, ratio: float) -> Plane:
         project = partial(evidence.back_project, grid=grid, ratio=ratio, settings=settings.back_projection)
-        return refine(project(estimate), project, settings.refinement, final=grid is target)
+        return refine(project(estimate), project, settings.refinement, ratio, final=grid is target)
 
     estimate, grid = plane, start
     for number in range(1, count + 1):

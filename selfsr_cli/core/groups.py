@@ -23,9 +23,9 @@ from selfsr_cli.core.search import keep_smallest
 _SPAN = 64  # a key holds the shift as down x 64 + across
 
 
-def find_groups(plane: Plane, border: int, phase: int, settings: RefinementSettings) -> Array:
+def find_groups(plane: Plane, border: int, size: int, phase: int, settings: RefinementSettings) -> Array:
     """Flat corners, (members, groups), of groups that cover `plane` but for a `border` of radius + size or more."""
-    size, stride, radius = settings.size, settings.stride, settings.radius
+    stride, radius = settings.stride, settings.radius
     height, width = plane.shape
     shifts = phase * (stride // 2), phase * (stride // 2) + phase // 2
     rows, columns = (

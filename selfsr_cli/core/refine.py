@@ -14,14 +14,21 @@ from selfsr_cli.core.jit import inlined, kernel
 from selfsr_cli.core.lanes import HALF, WIDTH, Array, Fixed, Lanes, fixed, load, scalars, splat, stack, total, transpose
 from selfsr_cli.core.resample import blend
 
+_FAINT = 5  # the range of grey, within 5x5 pixels, at which the anchor has half its strength
 
-def refine(estimate: Plane, project: Callable[[Plane], Plane], settings: RefinementSettings, final: bool) -> Plane:
+
+def refine(
+    estimate: Plane, project: Callable[[Plane], Plane], settings: RefinementSettings, ratio: float, final: bool
+) -> Plane:
     """Alternate shrinking groups of similar patches, by a falling threshold, with back-projection by `project`.
 
-    A level that is not `final` gets a few rounds at the middle threshold.
+    The estimate is `ratio` times as fine as the input. A level that is not `final` gets a few rounds at the middle threshold.
     """
     rounds = settings.rounds if final else settings.step_rounds
-    border, size = settings.radius + settings.size, settings.size
+    if not rounds:
+        return estimate
+    size = min(HALF, round(settings.size * (ratio / 2) ** 0.25))  # a finer level holds less in each pixel
+    border, anchor = settings.radius + size, _anchor(estimate, settings.anchor)
     first = previous = estimate
     for number in range(rounds):
         progress = number / max(rounds - 1, 1) if final else 0.5
@@ -29,13 +36,19 @@ def refine(estimate: Plane, project: Callable[[Plane], Plane], settings: Refinem
         ahead = blend(previous, estimate, 1 + settings.momentum)
         plane: Plane = cv2.copyMakeBorder(ahead, *[border] * 4, cv2.BORDER_REFLECT)  # type: ignore[call-overload]
         if number % settings.regroup == 0:
-            groups = find_groups(plane, border, number // settings.regroup, settings)
+            groups = find_groups(plane, border, size, number // settings.regroup, settings)
         canvas = blank_canvas(plane, size, 0)
         sizes = fixed(settings.members), fixed(size)
         _shrink_groups(flat_pixels([plane]), plane.shape[1], groups, threshold, *sizes, *canvas)
         shrunk = average(canvas, plane, size, 0)[border:-border, border:-border]
-        previous, estimate = estimate, project(blend(shrunk, first, settings.anchor))
+        previous, estimate = estimate, project(shrunk + anchor * (first - shrunk))
     return estimate
+
+
+def _anchor(plane: Plane, strength: float) -> Plane:
+    """Each pixel's pull towards the unrefined `plane`. It is strongest in faint texture, which shrinking would erase."""
+    contrast = cv2.blur(cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8)), (5, 5))
+    return np.asarray(strength * _FAINT / (_FAINT + contrast), np.float32)
 
 
 @inlined

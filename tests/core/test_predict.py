@@ -38,9 +38,8 @@ def one_step(settings, equation):
         centred = query - query.mean()
         nearest = np.argsort(cdist([centred], lows)[0])[: settings.predictor.neighbours]
         y, x = divmod(index, interpolated.shape[1] - 4)
-        sums[y : y + 5, x : x + 5] += (equation(lows[nearest].T, twins[nearest].T, centred) + query.mean()).reshape(
-            5, 5
-        )
+        patch = equation(lows[nearest].T, twins[nearest].T, centred) + query.mean()
+        sums[y : y + 5, x : x + 5] += patch.reshape(5, 5)
         counts[y : y + 5, x : x + 5] += 1
     return ours, sums / counts
 
@@ -74,9 +73,11 @@ def robust_pca(matrix, sparsity, by_rows, iterations, growth):
 def test_linear_mapping_is_eq_14():
     settings = settings_of("paper-linear-mapping")
     ridge = settings.linear_mapping.ridge * np.eye(25)
-    assert_alike(
-        *one_step(settings, lambda low, high, query: high @ low.T @ np.linalg.solve(low @ low.T + ridge, query))
-    )
+
+    def equation(low, high, query):
+        return high @ low.T @ np.linalg.inv(low @ low.T + ridge) @ query
+
+    assert_alike(*one_step(settings, equation))
 
 
 def test_neighbour_embedding_is_eq_2_and_6():

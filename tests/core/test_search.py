@@ -40,7 +40,7 @@ def test_the_tree_finds_nearly_the_nearest_on_real_patches():
     examples, queries = (describe(low, settings.patches, 1, 0).features for low in lows)
     exact = cdist(queries, examples, "sqeuclidean").min(1)
     excess = found_distances(examples, queries, 64)[:, 0] / exact
-    assert np.mean(excess < 1.001) > 0.5 and np.mean(excess) < 1.5  # a random leaf is over ten times as far
+    assert np.mean(excess < 1.001) > 0.5 and np.percentile(excess, 80) < 2
 
 
 def test_identical_examples_are_still_split():
@@ -72,7 +72,7 @@ def test_groups_are_the_nearest_patches_within_the_radius(phase):
     settings = settings_of().refinement
     size, radius, width = settings.size, settings.radius, PHOTO.shape[1]
     windows = np.lib.stride_tricks.sliding_window_view(PHOTO, (size, size))
-    for group in find_groups(PHOTO, radius + size, phase, settings).T[::7]:
+    for group in find_groups(PHOTO, radius + size, size, phase, settings).T[::7]:
         rows, columns = np.divmod(group.astype(int), width)
         top, left = rows[0] - radius, columns[0] - radius
         around = windows[top : top + 2 * radius + 1, left : left + 2 * radius + 1]
