@@ -22,7 +22,7 @@ def refine(
 ) -> Plane:
     """Alternate shrinking groups of similar patches, by a falling threshold, with back-projection by `project`.
 
-    The estimate is `ratio` times as fine as the input. A level that is not `final` gets a few rounds at the middle threshold.
+    The estimate is `ratio` times as fine as the input. Unless it is `final`, its rounds use the middle threshold.
     """
     rounds = settings.rounds if final else settings.step_rounds
     if not rounds:
@@ -46,7 +46,7 @@ def refine(
 
 
 def _anchor(plane: Plane, strength: float) -> Plane:
-    """Each pixel's pull towards the unrefined `plane`. It is strongest in faint texture, which shrinking would erase."""
+    """Each pixel's pull towards the unrefined `plane`: strongest in faint texture, which shrinking would erase."""
     contrast = cv2.blur(cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8)), (5, 5))
     return np.asarray(strength * _FAINT / (_FAINT + contrast), np.float32)
 
