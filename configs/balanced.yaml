@@ -22,7 +22,7 @@ dictionary:
   grows: true
   levels: 1
   turns: 0
-  leaf: 64
+  leaf: 96
 linear_mapping:
   spacing: 3
   neighbours: 4

@@ -8,8 +8,8 @@ import numpy as np
 from selfsr_cli.core.blind.degradation import Degradation
 from selfsr_cli.core.colour import Colour
 from selfsr_cli.core.frame import Frame, Pixels, Size
+from selfsr_cli.core.grid import Axis, grid_of, resized
 from selfsr_cli.core.reduction import Reduction
-from selfsr_cli.core.resample import Axis, grid_of, resized
 from selfsr_cli.core.tiles import cut
 
 

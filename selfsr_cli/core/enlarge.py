@@ -7,11 +7,12 @@ from selfsr_cli.config.schema import Settings
 from selfsr_cli.core.dictionary import Examples, join
 from selfsr_cli.core.evidence import Evidence
 from selfsr_cli.core.frame import Plane
+from selfsr_cli.core.grid import Grid, grid_of, scaled
 from selfsr_cli.core.patches import describe
 from selfsr_cli.core.predict import predict
 from selfsr_cli.core.pyramid import examples_below, low_patches, steps, turned_copies
 from selfsr_cli.core.refine import refine
-from selfsr_cli.core.resample import Grid, grid_of, resample, scaled
+from selfsr_cli.core.resample import resample
 
 
 def enlarge(evidence: Evidence, target: Grid, settings: Settings) -> Plane:

@@ -8,8 +8,8 @@ from selfsr_cli.config.schema import BackProjectionSettings
 from selfsr_cli.core.blind.cleaning import beyond_tolerance
 from selfsr_cli.core.blind.degradation import Degradation
 from selfsr_cli.core.frame import Plane, Size
+from selfsr_cli.core.grid import Grid, grid_of
 from selfsr_cli.core.reduction import Reduction
-from selfsr_cli.core.resample import Grid, grid_of
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ from typing import Literal
 
 from selfsr_cli.core.colour import Colour
 from selfsr_cli.core.frame import Frame, Pixels, Size
-from selfsr_cli.core.resample import grid_of, resample, resized
+from selfsr_cli.core.grid import grid_of, resized
+from selfsr_cli.core.resample import resample
 
 
 def interpolate(frame: Frame, size: Size, kernel: Literal["bicubic", "lanczos"]) -> Pixels:

@@ -85,6 +85,9 @@ def _describe(
     for f in range(vectors * WIDTH):
         scalars(is_detail)[f] = f > 0
         scalars(emphasis)[f] = 1 if f else brightness
+    weights = stack((len(tap_count) * vectors,))  # unlike `basis`, this may stay in registers
+    for row in range(len(weights)):
+        weights[row] = load(basis, row * WIDTH)
     _, height, width = samples.shape
     pixels = samples.reshape(-1)
     found = np.uintp(0)
@@ -95,10 +98,7 @@ def _describe(
             for v in range(vectors):
                 even[v] = odd[v] = splat(0)  # two chains of sums, to hide their latency
                 for tap in range(len(tap_count)):
-                    even[v], odd[v] = (
-                        odd[v],
-                        even[v] + pixels[corner + taps[tap]] * load(basis, (tap * vectors + v) * WIDTH),
-                    )
+                    even[v], odd[v] = odd[v], even[v] + pixels[corner + taps[tap]] * weights[tap * vectors + v]
                 even[v] += odd[v]
                 energy += even[v] * even[v] * is_detail[v]
                 store(features, (found * vectors + v) * WIDTH, even[v] * emphasis[v])

@@ -10,9 +10,10 @@ from selfsr_cli.config.schema import PyramidSettings, Settings
 from selfsr_cli.core.blind.degradation import Degradation
 from selfsr_cli.core.dictionary import Examples
 from selfsr_cli.core.frame import Plane
+from selfsr_cli.core.grid import Grid, grid_of, scaled
 from selfsr_cli.core.patches import Low, describe
 from selfsr_cli.core.reduction import Reduction
-from selfsr_cli.core.resample import Grid, grid_of, resample, scaled
+from selfsr_cli.core.resample import resample
 
 
 def steps(scale: float, pyramid: PyramidSettings) -> tuple[int, float]:

@@ -13,10 +13,12 @@ import cv2
 import numpy as np
 
 from selfsr_cli.config.degradation import Resample
+from selfsr_cli.core.bands import Band, band
 from selfsr_cli.core.blind.degradation import Degradation
 from selfsr_cli.core.frame import Plane
+from selfsr_cli.core.grid import Axis, Grid
 from selfsr_cli.core.lanes import Array
-from selfsr_cli.core.resample import Axis, Band, Grid, apply, band, blend, resample
+from selfsr_cli.core.resample import apply, blend, resample
 
 _SLACK = 0.004  # keeps the rounding of an 8-bit input from being amplified where a blur left nothing
 

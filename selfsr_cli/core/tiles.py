@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from selfsr_cli.core.frame import Pixels
-from selfsr_cli.core.resample import Axis
+from selfsr_cli.core.grid import Axis
 
 
 class Span(NamedTuple):

@@ -15,13 +15,14 @@ from selfsr_cli.core.colour import Colour
 from selfsr_cli.core.enlarge import enlarge
 from selfsr_cli.core.evidence import Evidence
 from selfsr_cli.core.frame import Frame, Pixels, Plane, Size
+from selfsr_cli.core.grid import Axis, Grid, grid_of
 from selfsr_cli.core.reduction import Reduction
-from selfsr_cli.core.resample import Axis, Grid, blend, grid_of, resample
+from selfsr_cli.core.resample import blend, resample
 from selfsr_cli.core.tiles import Span, cut, spans
 from selfsr_cli.core.workers import Workers
 from selfsr_cli.errors import ImageError
 
-_MARGIN = 5  # input pixels around a tile; with fewer, its edges show
+_MARGIN = 3  # input pixels around a tile, so that its edges do not show
 _LARGEST_TILE = 1024  # output pixels on a side, which bounds each thread's memory at any scale
 
 

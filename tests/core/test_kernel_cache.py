@@ -9,7 +9,8 @@ import selfsr_cli
 PROGRAM = """
 import numpy as np
 from selfsr_cli.core.jit import on_compile
-from selfsr_cli.core.resample import grid_of, resample, scaled
+from selfsr_cli.core.grid import grid_of, scaled
+from selfsr_cli.core.resample import resample
 plane = np.full((20, 20), 7, np.float32)
 with on_compile(lambda: print("compiled", end=" ")):
     print(round(resample(plane, grid_of(plane), scaled(grid_of(plane), 2), "bicubic").mean()))

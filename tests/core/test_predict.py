@@ -8,13 +8,13 @@ from scipy.spatial.distance import cdist
 from skimage import data
 
 from selfsr_cli.core.dictionary import join
+from selfsr_cli.core.grid import grid_of, scaled
 from selfsr_cli.core.lanes import fixed, load, stack, store
 from selfsr_cli.core.low_rank import recover_low_rank
 from selfsr_cli.core.patches import describe
 from selfsr_cli.core.predict import predict
 from selfsr_cli.core.pyramid import examples_below, low_patches
 from selfsr_cli.core.reduction import Reduction
-from selfsr_cli.core.resample import grid_of, scaled
 
 PHOTO = data.camera()[150:174, 230:254].astype(np.float32)
 

@@ -8,8 +8,8 @@ from scipy import ndimage
 from selfsr_cli.core.blind.degradation import Degradation
 from selfsr_cli.core.degrade import degrade
 from selfsr_cli.core.frame import Frame
+from selfsr_cli.core.grid import grid_of, resized, scaled
 from selfsr_cli.core.reduction import Reduction
-from selfsr_cli.core.resample import grid_of, resized, scaled
 
 KINDS = ["bicubic", "lanczos", "area", "point"]
 

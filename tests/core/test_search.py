@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from skimage import data
 
+from selfsr_cli.core.grid import grid_of, scaled
 from selfsr_cli.core.groups import find_groups
 from selfsr_cli.core.patches import describe
 from selfsr_cli.core.pyramid import low_patches
-from selfsr_cli.core.resample import grid_of, scaled
 from selfsr_cli.core.search import LARGEST_LEAF, find_neighbours
 
 K = 4

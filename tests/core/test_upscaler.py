@@ -103,8 +103,9 @@ def test_tiles_leave_no_seam(scale):
     field = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(1200, 400)), 3)
     truth = (128 + 80 * np.tanh(3 * field / field.std())).astype(np.uint8)
     error = upscale(reduced(truth, scale), scale, "balanced", "tile=40").astype(float) - truth
-    by_column = np.sqrt(np.mean(error**2, 0))[8:-8]
-    assert by_column.max() < 1.3 * np.median(by_column)
+    jumps, period = np.diff(error, axis=0), round(40 * scale)
+    for measure in (error, jumps):
+        assert measure[period - 1 : -1 : period].std() < 1.15 * measure.std()
 
 
 def test_threads_change_no_pixel():

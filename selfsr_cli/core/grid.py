@@ -1,0 +1,32 @@
+"""Where the pixels of a level lie."""
+
+from typing import NamedTuple
+
+from selfsr_cli.core.frame import Pixels, Size
+
+
+class Axis(NamedTuple):
+    """`count` pixels of width `pitch` from `start` on, all measured in input pixels."""
+
+    count: int  # type: ignore[assignment]
+    pitch: float = 1
+    start: float = 0
+
+
+Grid = tuple[Axis, Axis]  # rows, columns
+
+
+def grid_of(plane: Pixels) -> Grid:
+    return Axis(plane.shape[0]), Axis(plane.shape[1])
+
+
+def resized(grid: Grid, size: Size) -> Grid:
+    """The same stretch of the image, in another number of pixels."""
+    rows, columns = (
+        Axis(count, axis.pitch * axis.count / count, axis.start) for axis, count in zip(grid, size, strict=True)
+    )
+    return rows, columns
+
+
+def scaled(grid: Grid, factor: float) -> Grid:
+    return resized(grid, (max(1, round(grid[0].count * factor)), max(1, round(grid[1].count * factor))))
