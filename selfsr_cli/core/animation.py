@@ -78,7 +78,7 @@ def _enlarged(mask: Mask, size: Size) -> Mask:
 
 
 def _copy(target: Pixels, source: Pixels, where: Mask) -> None:
-    np.copyto(target, source, where=where[..., None])
+    cv2.copyTo(source, where.view(np.uint8), target)
 
 
 def _span(due: Mask, axis: int, length: int, wrap: bool) -> tuple[slice, slice]:

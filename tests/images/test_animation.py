@@ -79,6 +79,13 @@ def test_repeated_frames_are_kept(format):
     assert len(shown(convert(raw_png([smooth()] * 3), format))[0]) == 3
 
 
+def test_a_gif_of_few_colours_keeps_them_exactly():
+    random = np.random.default_rng(0)
+    frames = list(random.integers(0, 256, (200, 3), np.uint8)[random.integers(0, 200, (2, 30, 30))])
+    results, _ = shown(convert(raw_png(frames), "gif"))
+    assert np.array_equal(results[0][..., :3], doubled(frames[0]))
+
+
 @pytest.mark.parametrize("channels", [1, 2, 3, 4])
 def test_apng_keeps_16_bits(channels):
     frames = [smooth(channels, np.uint16, seed=seed) for seed in range(2)]

@@ -86,6 +86,7 @@ def _encode(file: BinaryIO, output: Output, strips: Iterator[Pixels], palette: l
             page_height=height,
             reuse=bool(palette),
             dither=0 if output.animation else 1,  # dither would crawl
+            effort=4,  # under half the default's time; any lower, and exact colours are rounded
             keep_duplicate_frames=True,
         )
 

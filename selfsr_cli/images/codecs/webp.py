@@ -53,8 +53,8 @@ def write(file: BinaryIO, output: Output) -> None:
         output,
         "WEBP",
         lossless=output.lossless,
-        quality=25 if output.lossless else output.quality,  # when lossless, this is effort
-        method=2,
+        quality=0 if output.lossless else output.quality,  # when lossless, this is effort
+        method=1 if output.lossless else 2,
         kmin=0,
         kmax=0,  # a key frame would encode still parts anew
         icc_profile=metadata.icc,
