@@ -21,7 +21,7 @@ def run() -> NoReturn:
     except SystemExit as stop:
         status = int(stop.code or 0)
     for stream in filter(None, (sys.stdout, sys.stderr)):
-        with suppress(BrokenPipeError):
+        with suppress(OSError):  # already reported, or a reader that has left
             stream.flush()
     # Skip the interpreter's teardown: Numba's is slow, and after Ctrl-C it would wait for threads in an encoder.
     os._exit(status)

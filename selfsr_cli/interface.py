@@ -16,7 +16,7 @@ from selfsr_cli.batch.plan import plan
 from selfsr_cli.batch.sizes import Sizing
 from selfsr_cli.batch.system import usable_cores
 from selfsr_cli.config.loading import Config, load_settings
-from selfsr_cli.config.scale import checked_scale
+from selfsr_cli.config.ranges import checked_dpi, checked_scale
 from selfsr_cli.core.frame import Frame
 from selfsr_cli.core.workers import Workers
 from selfsr_cli.errors import ImageError, SettingsError
@@ -89,7 +89,7 @@ def upscale_file(
         load_settings(config, method=method),
         Sizing(checked_scale(2 if scale is None else scale), _count("width", width), _count("height", height)),
         quality=_count("quality", quality, most=100),
-        dpi=dpi if dpi in ("keep", "scale") else _positive("dpi", dpi),
+        dpi=checked_dpi(dpi),
         strip=bool(strip),
         max_megapixels=_positive("max_megapixels", max_megapixels),
         existing="overwrite" if overwrite else "check",

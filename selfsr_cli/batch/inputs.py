@@ -1,6 +1,7 @@
 """Which files are inputs."""
 
 import os
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -43,4 +44,5 @@ def has_image_suffix(name: str) -> bool:
 
 def parse_list(text: bytes) -> list[str]:
     """Paths, one on each line, or separated by NUL as from `find -print0`."""
+    text = text.removeprefix(BOM_UTF8)
     return [os.fsdecode(line) for line in (text.split(b"\0") if b"\0" in text else text.splitlines()) if line]

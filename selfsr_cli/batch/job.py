@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, BinaryIO, Literal, NamedTuple
 from selfsr_cli.batch.sizes import Sizing
 
 if TYPE_CHECKING:
+    from selfsr_cli.batch.rendering import Rendering
     from selfsr_cli.config.loading import Chosen
     from selfsr_cli.core.blind.degradation import Degradation
     from selfsr_cli.images.picture import Picture
@@ -49,9 +50,9 @@ class Job:
     def sizes(self, picture: "Picture") -> list[tuple[int, int]]:
         return [self.sizing.of(layout.size) for layout in picture.layouts]
 
-    def renderer(self) -> "Callable[..., Degradation | None]":
-        """A function like `render.render`."""
-        from selfsr_cli.batch.render import render
+    def renderer(self) -> "Callable[[Rendering], Degradation | None]":
+        """The call that writes an output, and returns the degradation that it assumed."""
+        from selfsr_cli.batch.upscaling import render
 
         return render
 

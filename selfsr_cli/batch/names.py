@@ -1,6 +1,7 @@
 """What outputs are called."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,6 +12,8 @@ from typing import NamedTuple
 from selfsr_cli.batch.record import Record, record_in, stamp_of
 from selfsr_cli.errors import ImageError
 from selfsr_cli.images.formats import FORMATS, Format, format_of_suffix
+
+_SIZE_LABEL = r"(?:x[\d.]*\d|[wh]\d+|\d+x\d+)"  # as `Sizing.label` makes them
 
 
 class Wish(NamedTuple):
@@ -45,6 +48,13 @@ class Naming:
             return self.output
         return os.path.join(self.output, path)
 
+    def stem_at_any_size(self, name: str) -> str | None:
+        """The stem of the source from which this command, at whatever size, would make `name` beside it."""
+        if self.output is not None or not re.fullmatch(_SIZE_LABEL, self.label):
+            return None
+        match = re.fullmatch(rf"(?s)(.*)_{_SIZE_LABEL}(?:\.\w+){{1,2}}", name)
+        return match[1] if match else None
+
     def wish(self, source: str, folder: str, labelled: bool) -> Wish:
         stem, suffix = os.path.splitext(os.path.basename(source))
         if labelled:
@@ -57,9 +67,12 @@ class Naming:
 
 
 def settle(wishes: Sequence[Wish]) -> list[str]:
-    """The names within one folder: a converted file gives way to any other that wants its name. Clashes may remain."""
-    demand = Counter(wish.name for wish in wishes)
-    return [wish.fallback if wish.fallback and demand[wish.name] > 1 else wish.name for wish in wishes]
+    """The names within one folder: a converted file gives way to any other that wants its name. Clashes may remain.
+
+    It gives way in any letter case, since a.jpg and a.JPG are one file on a memory card, a share or a Mac.
+    """
+    demand = Counter(wish.name.casefold() for wish in wishes)
+    return [wish.fallback if wish.fallback and demand[wish.name.casefold()] > 1 else wish.name for wish in wishes]
 
 
 def _natural_format(source: str, output_stem: str, suffix: str) -> Format:

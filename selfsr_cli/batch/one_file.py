@@ -49,7 +49,7 @@ def do_file(task: Task, job: Job, workers: Workers, advance: Callable[[int], Non
         raise
     except OSError as error:
         step = _NEXT_STEPS.get(error.errno or 0, "Check that path and its disk")
-        cause = f"cannot write {task.output}: {error.strerror or error}."
+        cause = f"cannot write {'stdout' if task.output == STREAM else task.output}: {error.strerror or error}."
         return failure(task.source, task.output, "cannot write", f"{cause}\n{step}, then rerun the same command.")
     except MemoryError:
         return failure(task.source, task.output, "out of memory", "ran out of memory.\nRerun with a lower -j.")
@@ -79,7 +79,7 @@ def _do(task: Task, job: Job, workers: Workers, advance: Callable[[int], None]) 
         with reading():
             picture = job.picture(file)
         sizes, encoding = job.sizes(picture), _encoding(task, job, picture)
-        check_limits(picture, sizes, encoding, job.max_megapixels, int(min(budget.total, sys.maxsize)))
+        check_limits(picture, sizes, encoding, job.max_megapixels, budget.total)
         if job.dry_run:
             return first_verdict
         needed = memory_needed(picture, sizes, encoding)
@@ -106,6 +106,8 @@ def _make(
     advance: Callable[[int], None],
 ) -> tuple[float, dict[str, object] | None]:
     """Decode, upscale and encode on the pool. Return the seconds that took, and the degradation assumed."""
+    from selfsr_cli.batch.rendering import Rendering
+
     pool, frames = _Timed(workers), picture.frames()
     with pool.running(lambda: (source.record(), [next(frames)])) as decoded:
         render = job.renderer()  # the first time, this loads the kernels while the pool decodes
@@ -114,7 +116,8 @@ def _make(
 
     def write() -> dict[str, object] | None:
         every = chain((first.pop() for _ in range(1)), frames)  # popped, so that it is freed once used
-        assumed = render(output, picture, every, sizes, encoding, record.text, job.chosen.settings, workers, advance)
+        settings = job.chosen.settings
+        assumed = render(Rendering(output, picture, every, sizes, encoding, record.text, settings, workers, advance))
         seal(output, record)
         return assumed.as_settings() if assumed else None
 

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from fractions import Fraction
 
-from selfsr_cli.config.scale import MAX_SCALE
+from selfsr_cli.config.ranges import MAX_SCALE
 from selfsr_cli.errors import ImageError
 
 

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from selfsr_cli.batch.render import degradation_of
+from selfsr_cli.batch.upscaling import degradation_of
 from selfsr_cli.config.schema import Settings
 from selfsr_cli.core.blind.degradation import Degradation
 from selfsr_cli.core.frame import Frame, Pixels, Size

@@ -116,17 +116,18 @@ class Walk:
         yield from self._tasks(list(found.values()), group.output, real)
 
     def _tasks(self, inputs: list[_Input], folder: str, real: str) -> Plan:
-        own = _own_outputs(inputs, real)
+        own = _own_outputs(inputs, real, self._naming)
         inputs = [source for source in inputs if not (source.name in own and source.place.absolute == real)]
         names = settle([source.wish for source in inputs])
         owners: dict[str, _Input] = {}
         for source, name in sorted(zip(inputs, names, strict=True), key=lambda pair: pair[0].wish.name != pair[1]):
             owners.setdefault(name, source)
         is_walked, files = self._is_walked(real), self._files.get(real, ())
+        linked = {os.path.split(os.path.realpath(source.path)) for source in inputs if os.path.islink(source.path)}
         for source, name in zip(inputs, names, strict=True):
             output = os.path.join(folder, name)
             if owners[name] is source:
-                is_input = (is_walked or name in files) and name not in own
+                is_input = (is_walked or name in files or (real, name) in linked) and name not in own
                 yield Task(source.path, output, source.place, is_input)
             else:
                 cause = f"its output {output} is also that of {owners[name].path}."
@@ -143,13 +144,18 @@ class Walk:
         return False
 
 
-def _own_outputs(inputs: list[_Input], real: str) -> set[str]:
+def _own_outputs(inputs: list[_Input], real: str, naming: Naming) -> set[str]:
     """The names of inputs that selfsr made in the output folder, under a name that another input may take."""
     inside = [source for source in inputs if source.place.absolute == real]
     if not inside:
         return set()
     made = {name for source in inputs for name in source.wish if (source.place.absolute, source.name) != (real, name)}
-    return {source.name for source in inside if source.name in made and record_in(source.path)}
+    stems = {os.path.splitext(source.name)[0] for source in inside}
+    return {
+        source.name
+        for source in inside
+        if (source.name in made or naming.stem_at_any_size(source.name) in stems) and record_in(source.path)
+    }
 
 
 def _is_within(path: str, folder: str) -> bool:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 
 import click
 
@@ -45,11 +44,13 @@ def compare(
       selfsr compare in.png -c fast -c best --crop 120x80+40+20
       selfsr compare in.png -m linear-mapping -m lrmr -o methods.png
     """
-    from selfsr_cli.batch.comparing import CompareJob, Crop
     from selfsr_cli.batch.inputs import Selection
     from selfsr_cli.batch.sizes import Sizing
-    from selfsr_cli.cli.making import SheetNaming, make
+    from selfsr_cli.cli.reporting import Reporter, on_terminal
+    from selfsr_cli.cli.running import run_batch
     from selfsr_cli.config.loading import load_settings
+    from selfsr_cli.evaluation.comparing import CompareJob, Crop
+    from selfsr_cli.evaluation.names import SheetNaming
 
     rivals = []
     for name in config or [DEFAULT]:
@@ -64,4 +65,4 @@ def compare(
         crop=Crop(*crop) if crop else None,
     )
     naming = SheetNaming(output, f"{job.sizing.label}_compare")
-    make(job, Selection([source]), naming, verbose=sys.stderr.isatty())
+    run_batch(job, Selection([source]), naming, Reporter(verbose=on_terminal()))

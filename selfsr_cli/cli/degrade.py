@@ -41,12 +41,14 @@ def degrade(
       selfsr degrade originals/ -s 3 -o low/
       selfsr degrade in.png --set degradation.blur=1 --set degradation.noise=5
     """
-    from selfsr_cli.batch.degrading import DegradeJob
     from selfsr_cli.batch.inputs import Selection
     from selfsr_cli.batch.sizes import Sizing
-    from selfsr_cli.cli.making import LosslessNaming, make
+    from selfsr_cli.cli.reporting import Reporter
+    from selfsr_cli.cli.running import run_batch
     from selfsr_cli.config.loading import load_settings
+    from selfsr_cli.evaluation.degrading import DegradeJob
+    from selfsr_cli.evaluation.names import LosslessNaming
 
     chosen = load_settings(config, overrides, method)
     job = DegradeJob(chosen, Sizing(scale), existing="overwrite" if overwrite else "check", seed=seed)
-    make(job, Selection(inputs, recursive=recursive), LosslessNaming(output, f"div{scale:g}"))
+    run_batch(job, Selection(inputs, recursive=recursive), LosslessNaming(output, f"div{scale:g}"), Reporter())

@@ -52,13 +52,14 @@ def evaluate(
     from selfsr_cli.batch.inputs import Selection
     from selfsr_cli.batch.job import STREAM, Outcome
     from selfsr_cli.batch.plan import plan
-    from selfsr_cli.batch.scoring import Evaluation, Evaluator
     from selfsr_cli.batch.system import exit_on_signals, usable_cores
-    from selfsr_cli.cli.making import LosslessNaming, check_paths
     from selfsr_cli.cli.reporting import resume_collecting
+    from selfsr_cli.cli.running import check_paths
     from selfsr_cli.cli.scoreboard import Scoreboard
     from selfsr_cli.config.loading import load_settings
     from selfsr_cli.core.workers import Workers
+    from selfsr_cli.evaluation.names import LosslessNaming
+    from selfsr_cli.evaluation.scoring import Evaluation, Evaluator
 
     check_paths(originals, output)
     if STREAM in (*originals, output):

@@ -1,6 +1,6 @@
 """The `selfsr` command, and the one place where errors become messages and exit statuses."""
 
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
@@ -22,12 +22,20 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except SelfsrError as error:
-            from selfsr_cli.cli.reporting import printable
-
-            click.echo(printable("Error: " + str(error).replace("\n", "\n       ")), err=True)
-            ctx.exit(error.exit_status)
+            _fail(str(error), error.exit_status)
+        except BrokenPipeError:  # click ends quietly, as `| head` expects
+            raise
+        except OSError as error:  # such as a log on a full disk; one image's fault never gets this far
+            _fail(f"{error.filename or 'cannot go on'}: {error.strerror or error}.\nPut that right, then rerun.", 1)
         except KeyboardInterrupt:
             ctx.exit(INTERRUPTED)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    from selfsr_cli.cli.reporting import error_text
+
+    click.echo(error_text(message), err=True)
+    raise click.exceptions.Exit(status)
 
 
 @click.group(

@@ -7,7 +7,7 @@ import click
 from click.shell_completion import CompletionItem
 
 from selfsr_cli.config.presets import DEFAULT, presets, summary
-from selfsr_cli.config.scale import checked_scale
+from selfsr_cli.config.ranges import checked_scale
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

@@ -18,19 +18,21 @@ if TYPE_CHECKING:
     from selfsr_cli.cli.progress import Progress
 
 # Control characters and undecodable bytes: a file's name must not be able to drive the terminal.
-_UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 class Reporter:
     """The watcher of a run from the command line."""
 
-    def __init__(self, as_json: bool, quiet: bool, verbose: bool, dry_run: bool) -> None:
+    def __init__(
+        self, as_json: bool = False, quiet: bool = False, verbose: bool = False, dry_run: bool = False
+    ) -> None:
         self.counts: Counter[Status] = Counter()
         self._as_json, self._verbose, self._dry_run = as_json, verbose, dry_run
-        on_terminal = sys.stderr is not None and sys.stderr.isatty() and not quiet
+        is_watched = on_terminal() and not quiet
         self._lists_planned = not quiet and not as_json
-        self._summarises = on_terminal or verbose
-        self.wants_total = on_terminal and not dry_run
+        self._summarises = is_watched or verbose
+        self.wants_total = is_watched and not dry_run
         self._progress: Progress | None = None
         self._printing, self._start = Lock(), time.perf_counter()
 
@@ -69,7 +71,7 @@ class Reporter:
             if self._as_json:
                 self._print(json.dumps(outcome._asdict()))
             if outcome.error:
-                self._print("Error: " + outcome.error.replace("\n", "\n       "), err=True)
+                self._print(error_text(outcome.error, outcome.input, outcome.output or ""), err=True)
             elif outcome.status == "planned" and self._lists_planned:
                 self._print(_line(outcome))
             elif self._verbose:
@@ -78,7 +80,7 @@ class Reporter:
     def _print(self, text: str, err: bool = False) -> None:
         aside: AbstractContextManager[object] = self._progress.aside(err) if self._progress else nullcontext()
         with aside:
-            click.echo(printable(text), err=err)
+            click.echo(text, err=err)
 
     def _summary(self, stopped: bool) -> str:
         order: tuple[Status, ...] = ("done", "planned", "skipped", "failed")
@@ -88,6 +90,17 @@ class Reporter:
         if not tally:
             return "No images found. Subfolders are entered only with -r."
         return f"{tally} in {time.perf_counter() - self._start:.1f} s"
+
+
+def on_terminal() -> bool:
+    return sys.stderr is not None and sys.stderr.isatty()
+
+
+def error_text(message: str, *paths: str) -> str:
+    """A message with its later lines indented. A line break within one of its `paths` starts no line."""
+    for path in sorted(paths, key=len, reverse=True):
+        message = message.replace(path, printable(path))
+    return "Error: " + "\n       ".join(map(printable, message.split("\n")))
 
 
 def printable(text: str) -> str:
@@ -100,7 +113,7 @@ def _line(outcome: Outcome) -> str:
         line += f" in {outcome.seconds:.2f} s"
     if outcome.degradation:
         line += "; " + " ".join(f"{key}={value}" for key, value in outcome.degradation.items())
-    return line
+    return printable(line)
 
 
 def resume_collecting() -> None:

@@ -7,8 +7,8 @@ from statistics import fmean
 
 import click
 
-from selfsr_cli.batch.scoring import Evaluation, Result
-from selfsr_cli.cli.reporting import printable
+from selfsr_cli.cli.reporting import error_text, printable
+from selfsr_cli.evaluation.scoring import Evaluation, Result
 
 _COLUMNS = "{:>7} {:>7} {:>7}"
 
@@ -31,7 +31,7 @@ class Scoreboard:
             self._rows.append(evaluation.scores)
         if evaluation.error:
             self.has_failures = True
-            click.echo(printable("Error: " + evaluation.error.replace("\n", "\n       ")), err=True)
+            click.echo(error_text(evaluation.error, evaluation.input), err=True)
 
     def add_mean(self) -> None:
         """An image that any column gives back exactly, such as a blank one, would make that mean infinite: left out."""

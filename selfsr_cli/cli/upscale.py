@@ -1,7 +1,6 @@
 """`selfsr upscale`."""
 
 import math
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, BinaryIO, Literal
@@ -16,7 +15,7 @@ from selfsr_cli.cli.options import (
     scale_option,
     settings_options,
 )
-from selfsr_cli.errors import SettingsError
+from selfsr_cli.config.ranges import checked_dpi
 from selfsr_cli.images.formats import FORMATS, Format, format_of_suffix
 
 
@@ -54,13 +53,6 @@ def _positive(text: str) -> float:
     raise ValueError(f"{text} is not a number above 0.")
 
 
-def _dpi(text: str) -> str | float:
-    try:
-        return text.lower() if text.lower() in ("keep", "scale") else _positive(text)
-    except ValueError:
-        raise ValueError(f"{text} is not keep, scale or a number above 0.") from None
-
-
 @click.command()
 @click.argument("inputs", metavar="INPUT...", nargs=-1, type=PATH)
 @scale_option(default=None)
@@ -74,7 +66,7 @@ def _dpi(text: str) -> str | float:
 @click.option("--files-from", type=click.File("rb"), metavar="FILE", help="Read inputs from FILE, or - for stdin.")
 @click.option("-f", "--format", type=_format, metavar=f"[{'|'.join(FORMATS)}]", help="Convert to this format.")
 @click.option("--quality", type=_whole(100), metavar="1..100", help="For lossy formats.  [default: 95]")
-@click.option("--dpi", type=_dpi, default="keep", metavar="keep|scale|N", help="scale keeps the printed size.")
+@click.option("--dpi", type=checked_dpi, default="keep", metavar="keep|scale|N", help="scale keeps the printed size.")
 @click.option("--strip", is_flag=True, help="Remove EXIF (location too), XMP, IPTC, text and comments.")
 @overwrite_option
 @click.option("--skip-existing", is_flag=True, help="Skip an input if anything is at its output's path.")
@@ -109,22 +101,20 @@ def upscale(
       selfsr upscale scans/ --width 4000 -m lrmr -c best
       find . -name '*.jpg' | selfsr upscale --files-from - -o large/ --json
     """
+    from selfsr_cli.batch.executors.local import Local
     from selfsr_cli.batch.inputs import Selection, parse_list
     from selfsr_cli.batch.job import STREAM, Job
-    from selfsr_cli.batch.lanes import Lanes
     from selfsr_cli.batch.names import Naming
-    from selfsr_cli.batch.plan import plan
-    from selfsr_cli.batch.run import Executor, run
+    from selfsr_cli.batch.run import Executor
     from selfsr_cli.batch.sizes import Sizing
-    from selfsr_cli.batch.system import exit_on_signals, usable_cores
+    from selfsr_cli.batch.system import usable_cores
     from selfsr_cli.cli.reporting import Reporter
+    from selfsr_cli.cli.running import goes_to_stdout, run_batch
     from selfsr_cli.config.loading import load_settings
 
     if not inputs and not files_from:
         raise click.UsageError("Give at least one INPUT, or --files-from.")
-    if "" in (*inputs, output):
-        raise click.UsageError("A path is empty. Is a shell variable unset?")
-    to_stdout = output == STREAM or (output is None and STREAM in inputs)
+    to_stdout = goes_to_stdout(inputs, output)
     _at_most_one({"--overwrite": options["overwrite"], "--skip-existing": options["skip_existing"]})
     _at_most_one({"--quiet": options["quiet"], "--verbose": options["verbose"]})
     _at_most_one({"an image on stdout": to_stdout, "--json": options["as_json"]})
@@ -132,8 +122,6 @@ def upscale(
     _at_most_one({"stdin or stdout": to_stdout or STREAM in inputs, "--scheduler": scheduler})
     sides = options["width"], options["height"]
     _at_most_one({"--scale": options["scale"], "--width or --height": any(sides), "--fit": options["fit"]})
-    if to_stdout and sys.stdout.isatty() and not options["dry_run"]:
-        raise SettingsError("The image would go to the terminal. Redirect stdout, or give a file name with -o.")
 
     existing: Literal["check", "overwrite", "skip"] = (
         "overwrite" if options["overwrite"] else "skip" if options["skip_existing"] else "check"
@@ -145,21 +133,18 @@ def upscale(
         existing=existing,
         **{name: options[name] for name in ("quality", "dpi", "strip", "max_megapixels", "dry_run")},
     )
-    reporter = Reporter(options["as_json"], options["quiet"], options["verbose"], job.dry_run)
-    with exit_on_signals(), reporter:
-        listed = parse_list(files_from.read()) if files_from else []
-        selection = Selection(inputs, listed, options["recursive"], options["exclude"])
-        steps = plan(selection, Naming(output, job.sizing.label, format), tidy=not job.dry_run)
-        executor: Executor
-        if scheduler and not job.dry_run:
-            from selfsr_cli.batch.cluster import Cluster
 
-            executor = Cluster(job, scheduler)
-        else:
-            executor = Lanes(job, jobs or usable_cores())
-        run(steps, job, executor, reporter)
-    if reporter.counts["failed"]:
-        raise click.exceptions.Exit(1)
+    def executor() -> Executor:
+        if scheduler and not job.dry_run:
+            from selfsr_cli.batch.executors.cluster import Cluster
+
+            return Cluster(job, scheduler)
+        return Local(job, jobs or usable_cores())
+
+    listed = parse_list(files_from.read()) if files_from else []
+    selection = Selection(inputs, listed, options["recursive"], options["exclude"])
+    reporter = Reporter(options["as_json"], options["quiet"], options["verbose"], job.dry_run)
+    run_batch(job, selection, Naming(output, job.sizing.label, format), reporter, executor)
 
 
 def _at_most_one(given: dict[str, object]) -> None:

@@ -1,5 +1,6 @@
 """The refusals that a header is enough for."""
 
+import math
 from collections.abc import Sequence
 
 from selfsr_cli.core.frame import Size
@@ -12,7 +13,7 @@ _ROWS_IN_FLIGHT = 2048  # of the output, between tiles and encoder
 
 
 def check_limits(
-    picture: Picture, sizes: Sequence[Size], encoding: Encoding, max_megapixels: float = 2000, memory: int | None = None
+    picture: Picture, sizes: Sequence[Size], encoding: Encoding, max_megapixels: float = 2000, memory: float = math.inf
 ) -> None:
     """Raise ImageError unless the picture can be written at `sizes`, given `memory` bytes to do it in."""
     megapixels = sum(height * width for height, width in sizes) / 1e6
@@ -23,10 +24,10 @@ def check_limits(
             "Choose a smaller size, or raise --max-megapixels."
         )
     check_format(picture, sizes, encoding)
-    if memory is not None and (needed := memory_needed(picture, sizes, encoding)) > memory:
+    if (needed := memory_needed(picture, sizes, encoding)) > memory:
         streamed = FORMATS[encoding.format].pages or _whole_frame_bytes(picture, sizes, encoding) == 0
         raise ImageError(
-            f"needs about {needed >> 20:,} MB of memory, and {memory >> 20:,} MB are at hand. "
+            f"needs about {needed >> 20:,} MB of memory, and {int(memory) >> 20:,} MB are at hand. "
             + ("Free some, or use a larger machine." if streamed else "Choose a smaller size, or -f tiff.")
         )
 

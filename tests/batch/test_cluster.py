@@ -166,5 +166,5 @@ def test_an_unreachable_scheduler_is_named(selfsr):
 def test_a_missing_extra_is_named(invoke, monkeypatch):
     draw("a.png")
     monkeypatch.setitem(sys.modules, "distributed", None)
-    monkeypatch.delitem(sys.modules, "selfsr_cli.batch.cluster", raising=False)
+    monkeypatch.delitem(sys.modules, "selfsr_cli.batch.executors.cluster", raising=False)
     assert "selfsr[cluster]" in invoke("a.png", "--scheduler", "tcp://127.0.0.1:1", status=2).stderr

@@ -52,7 +52,7 @@ def test_odd_names_survive(upscale):
 def test_a_list_is_mirrored_and_never_leads_out_of_the_output_folder(upscale, tmp_path):
     draw("work/2019/a.png", "work/2020/a.png", "work/old/deep/x.png", "above.png", "absolute.png")
     os.chdir("work")
-    listing = f"./2019/a.png\r\n2020/a.png\n\nold/deep/x.png\n../above.png\n{tmp_path}/absolute.png\n"
+    listing = f"\ufeff./2019/a.png\r\n2020/a.png\n\nold/deep/x.png\n../above.png\n{tmp_path}/absolute.png\n"
     upscale("--files-from", "-", "-o", "out", "--exclude", "old", input=listing)
     assert files("out") == ["2019/a.png", "2020/a.png", "above.png", "absolute.png"]
 
@@ -61,6 +61,12 @@ def test_a_converted_file_gives_way_even_to_one_from_another_folder(upscale):
     draw("one/a.jpg", "one/b.jpg", "one/b.bmp", "two/a.png")
     upscale("one", "two", "-o", "out", "-f", "png")
     assert files("out") == ["a.jpg.png", "a.png", "b.bmp.png", "b.jpg.png"]
+
+
+def test_and_to_a_name_that_differs_only_in_letter_case(upscale):
+    draw("in/a.bmp", "in/a.PNG")
+    upscale("in", "-o", "out")
+    assert files("out") == ["a.PNG", "a.bmp.png"]
 
 
 def test_any_other_clash_fails_even_with_overwrite(upscale):
@@ -117,6 +123,15 @@ def test_a_run_does_not_take_its_own_outputs(upscale, pattern, flags):
     assert files(".") == after
 
 
+@pytest.mark.parametrize("earlier", ["-s 1.5", "--width 40 -f webp", "--fit 40x50", "-s 3 -f jpg"])
+def test_nor_those_of_another_size_or_format_beside_their_source(upscale, earlier):
+    draw("a.b.png")
+    upscale("a.b.png", *earlier.split())
+    (made,) = set(files(".")) - {"a.b.png"}
+    assert upscale(*files("."), "-s", 3) == {"a.b.png": "done: new"}
+    assert upscale(made) == {made: "done: new"}
+
+
 def test_find_may_list_last_nights_outputs_whose_sources_are_gone(upscale):
     draw("a.png", "b.png")
     upscale("--files-from", "-", "-o", "large", input="\n".join(files(".")))
@@ -140,6 +155,13 @@ def test_no_input_is_ever_replaced(upscale, arguments):
     before = Path("in/a.png").read_bytes()
     assert "failed: output is an input" in upscale(*arguments.split(), "--overwrite", status=1).values()
     assert Path("in/a.png").read_bytes() == before
+
+
+def test_nor_is_the_file_that_another_input_links_to(upscale):
+    draw("in/a.png", "out/a.png")
+    os.symlink("../out/a.png", "in/b.png")
+    outcomes = upscale("in", "-o", "out", "--overwrite", status=1)
+    assert outcomes == {"in/a.png": "failed: output is an input", "in/b.png": "done: new"}
 
 
 def test_an_input_that_only_looks_like_an_output_is_kept(upscale):

@@ -50,6 +50,27 @@ def test_a_failure_is_one_message_in_which_a_name_stays_text(invoke):
     assert errors.count("Error:") == 1 and "\\x1b[2Ja.png" in errors and "\x1b" not in errors
 
 
+def test_a_line_break_in_a_name_forges_no_line(invoke):
+    draw("in/a\nb.png", "in/c\nd.png", "out/c\nd.png")
+    shown = invoke("in", "-o", "out", "-v", status=1).stderr
+    assert "in/a\\nb.png -> out/a\\nb.png" in shown and "in/c\\nd.png: its output out/c\\nd.png" in shown
+
+
+@pytest.mark.parametrize(
+    "arguments", ["upscale a.png -m nearest --json", "upscale a.png -m nearest -o -", "config list"]
+)
+def test_a_full_disk_behind_stdout_is_one_plain_error(selfsr, arguments):
+    draw("a.png")
+    with open("/dev/full", "wb") as full:
+        done = selfsr(*arguments.split(), capture_output=False, stdout=full, stderr=subprocess.PIPE, status=1)
+    assert done.stderr.count("Error:") == 1 and "No space left" in done.stderr
+
+
+def test_an_image_is_not_made_for_a_closed_stdout(selfsr):
+    draw("a.png")
+    assert "closed stdout" in selfsr("upscale", "a.png", "-o", "-", preexec_fn=lambda: os.close(1), status=2).stderr
+
+
 @pytest.mark.parametrize(
     "arguments",
     [
@@ -57,6 +78,7 @@ def test_a_failure_is_one_message_in_which_a_name_stays_text(invoke):
         "a.png -s 2 --width 30",
         "a.png --fit 30",
         "a.png --dpi nan",
+        "a.png --dpi 1e12",
         "a.png -f bmp",
         "a.png -o b.bmp",
         "a.png -o b.png -f jpeg",

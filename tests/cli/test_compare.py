@@ -4,9 +4,9 @@ import tifffile
 from PIL import Image, ImageCms
 from skimage import data
 
-from selfsr_cli.batch.comparing import most_detailed
-from selfsr_cli.batch.sheet import GAP, LABEL_HEIGHT, sheet_size
 from selfsr_cli.core.frame import Frame
+from selfsr_cli.evaluation.comparing import most_detailed
+from selfsr_cli.evaluation.sheet import GAP, LABEL_HEIGHT, sheet_size
 
 
 def panels(path, size, count):

@@ -21,7 +21,7 @@ try:
     import dask.config
     import distributed
 
-    from selfsr_cli.batch import cluster_worker
+    from selfsr_cli.batch.executors import cluster_worker
 except ModuleNotFoundError:
     raise SettingsError("--scheduler needs Dask. Install it with: pip install 'selfsr[cluster]'") from None
 

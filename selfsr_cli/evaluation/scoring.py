@@ -2,17 +2,17 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from selfsr_cli.batch.degrading import degraded, trimmed
 from selfsr_cli.batch.inputs import has_image_suffix
 from selfsr_cli.batch.job import Job, Task, failure
 from selfsr_cli.batch.one_file import do_file
+from selfsr_cli.batch.rendering import Rendering
 from selfsr_cli.batch.sizes import Sizing
 from selfsr_cli.batch.source import Source, unreadable
 from selfsr_cli.batch.stills import FirstFrame, on_pool, upscaled
@@ -25,11 +25,11 @@ from selfsr_cli.core.interpolate import interpolate
 from selfsr_cli.core.metrics import Luma, score
 from selfsr_cli.core.workers import Workers
 from selfsr_cli.errors import ImageError
+from selfsr_cli.evaluation.degrading import degraded, trimmed
 from selfsr_cli.images.formats import Encoding
 from selfsr_cli.images.limits import check_limits
 from selfsr_cli.images.picture import Picture
 from selfsr_cli.images.reading import open_picture
-from selfsr_cli.images.writing import write_picture
 
 WARM_UP_SIDE = 64
 
@@ -132,7 +132,7 @@ class Evaluator:
 
 def _first_frame(file: BinaryIO) -> Frame:
     picture = FirstFrame(open_picture(file))
-    check_limits(picture, [picture.layouts[0].size], Encoding("tiff"), np.inf, int(min(memory_at_hand(), 2**62)))
+    check_limits(picture, [picture.layouts[0].size], Encoding("tiff"), np.inf, memory_at_hand())
     return next(picture.frames())
 
 
@@ -153,16 +153,5 @@ class _SaveJob(Job):
     def sizes(self, picture: Picture) -> list[Size]:
         return [Frame(self.pixels).size]
 
-    def renderer(self) -> Callable[..., None]:
-        def render(
-            file: BinaryIO,
-            picture: Picture,
-            frames: Iterator[Frame],
-            sizes: list[Size],
-            encoding: Encoding,
-            record: str,
-            *unused: object,
-        ) -> None:
-            write_picture(file, picture, sizes, [[self.pixels]], encoding, record)
-
-        return render
+    def renderer(self) -> Callable[[Rendering], None]:
+        return lambda work: work.write([[self.pixels]])

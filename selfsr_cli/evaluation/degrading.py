@@ -2,26 +2,23 @@
 
 import math
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import BinaryIO
 
 import numpy as np
 
 from selfsr_cli.batch.job import Job
+from selfsr_cli.batch.rendering import Rendering
 from selfsr_cli.batch.sizes import Sizing
 from selfsr_cli.config.schema import Settings
 from selfsr_cli.core.blind.degradation import Degradation
 from selfsr_cli.core.blind.estimate import estimate
 from selfsr_cli.core.degrade import degrade
 from selfsr_cli.core.frame import Frame, Pixels, Size
-from selfsr_cli.core.workers import Workers
 from selfsr_cli.errors import ImageError
-from selfsr_cli.images.formats import Encoding
 from selfsr_cli.images.picture import Picture
-from selfsr_cli.images.writing import write_picture
 
 
 def reduced_size(size: Size, scale: float) -> Size:
@@ -62,24 +59,13 @@ class DegradeJob(Job):
     def sizes(self, picture: Picture) -> list[Size]:
         return [reduced_size(layout.size, self.sizing.scale) for layout in picture.layouts]
 
-    def renderer(self) -> Callable[..., None]:
+    def renderer(self) -> Callable[[Rendering], None]:
         return self._render
 
-    def _render(
-        self,
-        file: BinaryIO,
-        picture: Picture,
-        frames: Iterator[Frame],
-        sizes: list[Size],
-        encoding: Encoding,
-        record: str,
-        settings: Settings,
-        workers: Workers,
-        advance: Callable[[int], None],
-    ) -> None:
+    def _render(self, work: Rendering) -> None:
         def strips(frame: Frame) -> list[Pixels]:
-            low, _ = degraded(frame, self.sizing.scale, settings, self.seed)
-            advance(low.size[0] * low.size[1])
+            low, _ = degraded(frame, self.sizing.scale, work.settings, self.seed)
+            work.advance(low.size[0] * low.size[1])
             return [low.pixels]
 
-        write_picture(file, picture, sizes, map(strips, frames), encoding, record)
+        work.write(map(strips, work.frames))

@@ -1,6 +1,6 @@
 """One crop, upscaled in several ways, on one labelled sheet."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import BinaryIO, NamedTuple
@@ -9,18 +9,16 @@ import cv2
 import numpy as np
 
 from selfsr_cli.batch.job import Job
-from selfsr_cli.batch.render import degradation_of
-from selfsr_cli.batch.sheet import Sheet, sheet_size
+from selfsr_cli.batch.rendering import Rendering
 from selfsr_cli.batch.stills import FirstFrame, upscaled
+from selfsr_cli.batch.upscaling import degradation_of
 from selfsr_cli.config.loading import Chosen
 from selfsr_cli.config.schema import Settings
 from selfsr_cli.core.frame import Frame, Pixels, Size
 from selfsr_cli.core.interpolate import interpolate
-from selfsr_cli.core.workers import Workers
 from selfsr_cli.errors import ImageError
-from selfsr_cli.images.formats import Encoding
+from selfsr_cli.evaluation.sheet import Sheet, sheet_size
 from selfsr_cli.images.picture import Picture
-from selfsr_cli.images.writing import write_picture
 
 PANEL_SIDE = 420  # output pixels of a crop that the user did not choose
 CONTEXT = 192  # input pixels around the crop that are upscaled with it, since the method learns from them
@@ -65,7 +63,7 @@ class CompareJob(Job):
     def sizes(self, picture: Picture) -> list[Size]:
         return [sheet_size(self.sizing.of(self._crop_size(picture.layouts[0].size)), 1 + len(self.rivals))]
 
-    def renderer(self) -> Callable[..., None]:
+    def renderer(self) -> Callable[[Rendering], None]:
         return self._render
 
     def _crop_size(self, size: Size) -> Size:
@@ -76,19 +74,8 @@ class CompareJob(Job):
             raise ImageError(f"has {size[1]}x{size[0]} pixels, and --crop {self.crop} reaches beyond them. Move it in.")
         return self.crop.height, self.crop.width
 
-    def _render(
-        self,
-        file: BinaryIO,
-        picture: Picture,
-        frames: Iterator[Frame],
-        sizes: list[Size],
-        encoding: Encoding,
-        record: str,
-        settings: Settings,
-        workers: Workers,
-        advance: Callable[[int], None],
-    ) -> None:
-        frame = next(frames)
+    def _render(self, work: Rendering) -> None:
+        frame = next(work.frames)
         crop = self.crop or most_detailed(frame, self._crop_size(frame.size))
         top, left = (max(start - CONTEXT, 0) // BLOCKS * BLOCKS for start in (crop.top, crop.left))
         around = frame.pixels[top : crop.top + crop.height + CONTEXT, left : crop.left + crop.width + CONTEXT]
@@ -97,16 +84,14 @@ class CompareJob(Job):
         y, x = map(min, self.sizing.of((crop.top - top, crop.left - left)), np.subtract(size, panel))
 
         def cut(pixels: Pixels) -> Pixels:
-            advance(sizes[0][0] * sizes[0][1] // (1 + len(self.rivals)))
+            work.advance(work.sizes[0][0] * work.sizes[0][1] // (1 + len(self.rivals)))
             return pixels[y : y + panel[0], x : x + panel[1]].copy()
 
         def by(settings: Settings) -> Pixels:
-            degradation = degradation_of(
-                frame, self.sizing.of(frame.size), settings
-            )  # from the whole, as `upscale` does
-            return upscaled(context, size, settings, workers, degradation)[0]
+            degradation = degradation_of(frame, self.sizing.of(frame.size), settings)  # of the whole, as in `upscale`
+            return upscaled(context, size, settings, work.workers, degradation)[0]
 
         panels = [("Lanczos", cut(interpolate(context, size, "lanczos")))]
         panels += [(label, cut(by(chosen.settings))) for label, chosen in self.rivals]
-        sheet = Sheet(panels, f"scale {self.sizing.scale:g}, crop {crop}", picture, frame.levels)
-        write_picture(file, sheet, sizes, [[sheet.frame.pixels]], encoding, record)
+        sheet = Sheet(panels, f"scale {self.sizing.scale:g}, crop {crop}", work.picture, frame.levels)
+        replace(work, picture=sheet).write([[sheet.frame.pixels]])

@@ -1,4 +1,4 @@
-"""The executor for this machine."""
+"""The executor that does files on the threads of this process."""
 
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -15,7 +15,7 @@ _MOST_AHEAD = 8  # small files, which the second core decodes while the first lo
 _SMALL_BYTES = 4 << 20
 
 
-class Local:
+class Threads:
     """Computes on `jobs` threads. More files than that wait for their turn or the disk, so those threads never do."""
 
     def __init__(self, job: Job, jobs: int) -> None:

@@ -8,8 +8,8 @@ from contextlib import suppress
 from queue import SimpleQueue
 from threading import Thread
 
+from selfsr_cli.batch.executors.threads import Threads
 from selfsr_cli.batch.job import Job, Outcome, Task
-from selfsr_cli.batch.local import Local
 from selfsr_cli.batch.one_file import output_pixels
 from selfsr_cli.batch.system import exit_on_signals
 
@@ -18,12 +18,12 @@ _MOST_OUTPUT_PIXELS = 2_000_000  # a flat image can be small on disk and large i
 Done = tuple[list[Outcome], list[Task]]  # and the tasks that are handed back
 
 
-def do_tiny(group: list[Task], job: Job, local: Local) -> Done:
+def do_tiny(group: list[Task], job: Job, threads: Threads) -> Done:
     large = [task for task in group if output_pixels(task, job) > _MOST_OUTPUT_PIXELS]
-    return list(local.run((task for task in group if task not in large), lambda source, pixels: None)), large
+    return list(threads.run((task for task in group if task not in large), lambda source, pixels: None)), large
 
 
-class LaneProcess:
+class Process:
     def __init__(self, job: Job) -> None:
         self._job = job
         # -P keeps modules in the folder of images from being imported.
@@ -55,18 +55,18 @@ def _serve() -> None:
     """The main thread only listens, so the process ends the moment that its parent hangs up or is killed."""
     groups: SimpleQueue[list[Task]] = SimpleQueue()
     job, group = pickle.load(sys.stdin.buffer)
-    local = Local(job, 1)
+    threads = Threads(job, 1)
 
     def work() -> None:
         try:
             while True:
-                pickle.dump(do_tiny(groups.get(), job, local), sys.stdout.buffer)
+                pickle.dump(do_tiny(groups.get(), job, threads), sys.stdout.buffer)
                 sys.stdout.buffer.flush()
         finally:
             leave()
 
     def leave() -> None:
-        local.abandon()
+        threads.abandon()
         os._exit(0)
 
     Thread(target=work).start()

@@ -1,0 +1,1 @@
+"""Judging an upscaler: the work of `degrade`, `evaluate` and `compare`."""
