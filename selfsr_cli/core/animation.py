@@ -22,6 +22,7 @@ Mask = NDArray[np.bool_]
 
 _REACH = 3  # input pixels over which a change shows in the result
 _CONTEXT = 32  # input pixels around the changes that are upscaled with them, for patches to learn from
+_PIXELS_AHEAD = 8_000_000  # of results that wait for the encoder
 
 
 def upscale_animation(
@@ -34,27 +35,34 @@ def upscale_animation(
 ) -> Iterator[Iterator[Pixels]]:
     """Yield the strips of each frame at `size`, like `upscale_strips`. All frames have one size and type."""
     wrap = settings.edges == "wrap"
-    # The previous frame comes last and so prevails. The first is there so that the loop closes without a jump.
-    earlier: list[tuple[Frame, Pixels]] = []
-    for frame in frames:
-        result = np.empty((*size, frame.pixels.shape[2]), frame.pixels.dtype)
-        due = np.ones(frame.size, bool)
-        for source, upscaled in earlier:
-            near_change = _near(_differs(frame, source), wrap)
-            _copy(result, upscaled, _enlarged(~near_change, size))
-            due &= near_change
 
-        done = 0
+    def with_still_parts() -> Iterator[tuple[Frame, list[Mask]]]:
+        # The previous frame comes last and so prevails. The first is there so that the loop closes without a jump.
+        earlier: list[Frame] = []
+        for frame in frames:
+            yield frame, [~_near(_differs(frame, other), wrap) for other in earlier]
+            earlier = [*earlier[:1], frame]
+
+    def upscale_changes(item: tuple[Frame, list[Mask]]) -> tuple[Pixels, list[Mask]]:
+        frame, still_parts = item
+        result, done = np.empty((*size, frame.pixels.shape[2]), frame.pixels.dtype), 0
+        due = ~np.logical_or.reduce([np.zeros(frame.size, bool), *still_parts])
         if due.any():
-            spans = [_span(due, axis, size[axis], wrap) for axis in (0, 1)]
-            before, after = zip(*spans, strict=True)
-            part = replace(frame, pixels=np.ascontiguousarray(frame.pixels[before]))
-            strips = upscale_strips(part, result[after].shape[:2], settings, degradation, workers, advance)
-            fresh = np.concatenate(list(strips))
-            _copy(result[after], fresh, _enlarged(due, size)[after])
+            before, after = zip(*(_span(due, axis, size[axis], wrap) for axis in (0, 1)), strict=True)
+            part, fresh = replace(frame, pixels=np.ascontiguousarray(frame.pixels[before])), result[after]
+            strips = upscale_strips(part, fresh.shape[:2], settings, degradation, workers, advance)
+            np.concatenate(list(strips), out=fresh)
             done = fresh.shape[0] * fresh.shape[1]
         advance(size[0] * size[1] - done)
-        earlier = [*earlier[:1], (frame, result)]
+        return result, still_parts
+
+    # A small frame has too few tiles for all threads, so later frames are made while this one is encoded.
+    at_once = min(2 * workers.jobs - 1, 1 + _PIXELS_AHEAD // (size[0] * size[1]))
+    results: list[Pixels] = []
+    for result, still_parts in workers.ordered(upscale_changes, with_still_parts(), ahead=at_once - 2 * workers.jobs):
+        for still, earlier_result in zip(still_parts, results, strict=True):
+            cv2.copyTo(earlier_result, _enlarged(still, size), result)
+        results = [*results[:1], result]
         yield iter([result])
 
 
@@ -73,12 +81,8 @@ def _near(mask: Mask, wrap: bool) -> Mask:
     return np.asarray(grown[_REACH:-_REACH, _REACH:-_REACH], bool)
 
 
-def _enlarged(mask: Mask, size: Size) -> Mask:
-    return np.asarray(cv2.resize(mask.view(np.uint8), size[::-1], interpolation=cv2.INTER_NEAREST_EXACT), bool)
-
-
-def _copy(target: Pixels, source: Pixels, where: Mask) -> None:
-    cv2.copyTo(source, where.view(np.uint8), target)
+def _enlarged(mask: Mask, size: Size) -> Pixels:
+    return cv2.resize(mask.view(np.uint8), size[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
 
 
 def _span(due: Mask, axis: int, length: int, wrap: bool) -> tuple[slice, slice]:

@@ -41,9 +41,9 @@ def shown(data):
     return [pixels * (pixels[..., 3:] > 0) for pixels, _ in frames], [duration for _, duration in frames]
 
 
-def upscaled(frames, size, **settings):
+def upscaled(frames, size, jobs=1, **settings):
     counted = []
-    with Workers(1) as workers:
+    with Workers(jobs) as workers:
         chosen = load_settings({"extends": "fast", **settings}).settings
         strips = upscale_animation(map(Frame, frames), size, chosen, Degradation(), workers, counted.append)
         results = [np.concatenate(list(each)) for each in strips]
@@ -139,6 +139,11 @@ def test_upscaling_changes_only_what_is_near_a_change(size):
     for result, expected in zip(results, alone, strict=True):
         # Other examples give slightly other detail; a stale or shifted square would be off by ten or more.
         assert error(result[:below, :beside], expected[:below, :beside]) < 1.5
+
+
+def test_frames_that_are_made_side_by_side_come_out_the_same():
+    frames = scene(count=12)
+    assert np.array_equal(upscaled(frames, (96, 180), jobs=3)[0], upscaled(frames, (96, 180))[0])
 
 
 def test_a_scene_that_returns_to_its_start_closes_the_loop():
