@@ -14,14 +14,20 @@ MOST_STEP = 255
 
 
 class DegradationSettings(Section):
-    blur: Annotated[float, Field(ge=0, le=32)] | Auto = Field(default="auto", description="Gaussian sigma, applied first")
+    blur: Annotated[float, Field(ge=0, le=32)] | Auto = Field(
+        default="auto", description="Gaussian sigma, applied first"
+    )
     blur_unit: Literal["output", "input"] = Field(default="output", description="whose pixels `blur` is measured in")
     resample: Resample | Auto = Field(default="auto", description="how the image was reduced")
-    noise: Annotated[float, Field(ge=0, le=MOST_NOISE)] | Auto = Field(default="auto", description="sigma, on a scale of 0 to 255")
+    noise: Annotated[float, Field(ge=0, le=MOST_NOISE)] | Auto = Field(
+        default="auto", description="sigma, on a scale of 0 to 255"
+    )
     compression: Annotated[float, Field(ge=0, le=MOST_STEP)] | Auto = Field(
         default="auto", description="typical quantisation step of a lossy codec; 0 leaves its artefacts alone"
     )
-    hard_edges: bool | Auto = Field(default="auto", description="pixel art, 1-bit scans and the like: allow no overshoot")
+    hard_edges: bool | Auto = Field(
+        default="auto", description="pixel art, 1-bit scans and the like: allow no overshoot"
+    )
     trust: Annotated[float, Field(ge=0, le=1)] | Auto = Field(
         default="auto", description="share that is kept of what the method adds to Lanczos"
     )

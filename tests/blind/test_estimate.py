@@ -18,9 +18,15 @@ def test_a_clean_photo_is_left_alone_however_fine_its_texture(name):
 
 
 @pytest.mark.parametrize("name", [*COLOUR, "camera"])
-@pytest.mark.parametrize("sigma", [3, 10])
+@pytest.mark.parametrize("sigma", [6, 12])
 def test_noise_is_measured(name, sigma):
     assert estimated(noisy(bicubic(photo(name)), sigma)).noise == pytest.approx(sigma, rel=0.15)
+
+
+def test_weak_noise_counts_in_part_because_it_may_be_grain():
+    small = bicubic(photo("coffee"))
+    assert estimated(noisy(small, 1)).noise == 0
+    assert 1.5 < estimated(noisy(small, 3)).noise < 2.5
 
 
 def test_noise_that_outlived_a_jpeg_is_found_and_its_blocks_are_not_noise():
@@ -50,7 +56,9 @@ def test_a_jpeg_is_recognised_from_its_pixels_even_when_cropped(quality, top, le
 
 @pytest.mark.parametrize("codec", ["webp", "avif"])
 def test_the_step_of_other_codecs_follows_from_the_size_of_the_file(codec):
-    steps = [estimated(coded(photo("chelsea"), codec, quality)).as_settings()["compression"] for quality in (20, 50, 80)]
+    steps = [
+        estimated(coded(photo("chelsea"), codec, quality)).as_settings()["compression"] for quality in (20, 50, 80)
+    ]
     assert steps[0] > steps[1] > steps[2] > 0
 
 

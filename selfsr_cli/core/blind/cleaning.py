@@ -10,7 +10,14 @@ from selfsr_cli.core.blind.shrinkage import shrink
 from selfsr_cli.core.frame import Plane, Size
 from selfsr_cli.core.lanes import Array
 
-K = dict(noise=2.15, tilt=0.03, cnoise=2.6, q=0.28, qcs=0.27, cq=0.2, flat=0.7, guide=1, tn=0.25, tq=0.14, tf=0.25)
+# What is taken for damage, in sigmas of the noise or in quantisation steps. Steps that were only estimated are
+# smaller for the same damage than JPEG's, which grow with frequency.
+_LUMA_SIGMAS, _CHROMA_SIGMAS = 2.15, 3
+_JPEG_STEPS, _OTHER_STEPS, _CHROMA_STEPS = 0.28, 0.7, 0.2
+# What back-projection then leaves alone. Cleaning leaves nothing of weak noise that would need it.
+_TOLERATED_SIGMAS, _WEAK_NOISE = 0.25, 3
+_TOLERATED_JPEG_STEPS, _TOLERATED_OTHER_STEPS = 0.14, 0.25
+
 _GUIDE_WINDOW = (5, 5)
 _GUIDE_FLOOR = 10  # variance of luma below which it says nothing about colour
 
@@ -33,19 +40,18 @@ def clean(planes: list[Plane], origin: Size, degradation: Degradation) -> list[P
 
 def _noise_thresholds(sigma: float) -> Floats:
     """Fine detail is rarer than coarse, so a fine coefficient has to stand out more to be believed."""
-    return np.asarray(sigma * (1 + K["tilt"] * (BAND - 6)), np.float32).reshape(SIDE, SIDE)
+    return np.asarray(sigma * (1 + 0.03 * (BAND - 6)), np.float32).reshape(SIDE, SIDE)
 
 
 def _clean_detail(plane: Plane, origin: Size, noise: float, degradation: Degradation) -> Plane:
-    thresholds, quantisation = _noise_thresholds(K["noise"] * noise), degradation.quantisation
+    thresholds, quantisation = _noise_thresholds(_LUMA_SIGMAS * noise), degradation.quantisation
     if quantisation is None:
         return shrink(plane, thresholds)
     if quantisation.origin is None:
-        return shrink(plane, np.hypot(thresholds, K["flat"] * quantisation.luma))
-    cleaned = shrink(plane, np.hypot(thresholds, K["q"] * quantisation.luma))
+        return shrink(plane, np.hypot(thresholds, _OTHER_STEPS * quantisation.luma))
     # The truth lay within half a step of each of the file's own coefficients, and mostly much nearer.
-    limits = np.hypot(thresholds, K["qcs"] * quantisation.luma)
-    return plane + _clipped(cleaned - plane, limits, origin, quantisation.origin)
+    thresholds = np.hypot(thresholds, _JPEG_STEPS * quantisation.luma)
+    return plane + _clipped(shrink(plane, thresholds) - plane, thresholds, origin, quantisation.origin)
 
 
 def beyond_tolerance(residual: Plane, origin: Size, degradation: Degradation) -> Plane:
@@ -55,10 +61,10 @@ def beyond_tolerance(residual: Plane, origin: Size, degradation: Degradation) ->
     """
     if not margin(degradation):
         return residual
-    limits, grid = np.full((SIDE, SIDE), K["tn"] * max(degradation.noise - 3, 0), np.float32), None
+    limits, grid = np.full((SIDE, SIDE), _TOLERATED_SIGMAS * max(degradation.noise - _WEAK_NOISE, 0), np.float32), None
     if quantisation := degradation.quantisation:
         grid = quantisation.origin
-        limits = np.hypot(limits, (K["tq"] if grid else K["tf"]) * quantisation.luma)
+        limits = np.hypot(limits, (_TOLERATED_JPEG_STEPS if grid else _TOLERATED_OTHER_STEPS) * quantisation.luma)
     return residual - _clipped(residual, limits, origin, grid or (0, 0))
 
 
@@ -79,10 +85,10 @@ def _clipped(change: Plane, limits: Floats, origin: Size, grid: Size) -> Plane:
 
 
 def _clean_chroma(planes: list[Plane], luma: Plane, noise: float, degradation: Degradation) -> list[Plane]:
-    thresholds, quantisation = _noise_thresholds(K["cnoise"] * noise), degradation.quantisation
+    thresholds, quantisation = _noise_thresholds(_CHROMA_SIGMAS * noise), degradation.quantisation
     if quantisation is None:
         return [shrink(plane, thresholds) for plane in planes]
-    thresholds = np.hypot(thresholds, K["cq"] * quantisation.chroma)
+    thresholds = np.hypot(thresholds, _CHROMA_STEPS * quantisation.chroma)
     if quantisation.subsampling == (1, 1):
         return [shrink(plane, thresholds) for plane in planes]
     return _guided([_shrink_as_stored(plane, thresholds, quantisation.subsampling) for plane in planes], luma)
@@ -110,4 +116,4 @@ def _guided(planes: list[Plane], luma: Plane) -> list[Plane]:
         fit = mean(slope) * luma + mean(mean_plane - slope * mean_luma)
         return fit + np.asarray(cv2.GaussianBlur(plane - fit, (3, 3), 0), np.float32)
 
-    return [guided(plane) for plane in planes] if K["guide"] else planes
+    return [guided(plane) for plane in planes]

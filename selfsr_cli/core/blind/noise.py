@@ -12,7 +12,8 @@ Indices = NDArray[np.intp]
 _FEWEST_BLOCKS = 12
 _QUIET_SHARE = 8  # one block in this many counts as quiet
 _CLIPPED = 12  # blocks this near to black or white have lost part of their noise
-_LEAST = 1.1  # below this, cleaning costs more detail than it gains
+_LEAST = 1  # below this, cleaning costs more detail than it gains
+_GRAIN = [2, 5], [0.55, 1]  # weak noise may be grain that belongs to the picture: sigmas, and the share that counts
 
 # Odd bands choose the blocks and even bands measure them, or blocks that are quiet by chance would read low.
 _CHOOSING = (BAND % 2).astype(np.float32)
@@ -51,6 +52,7 @@ def noise_level(sample: Sample, quantisation: Quantisation | None) -> float:
     texture = _GREY_TEXTURE if is_grey and quantisation is None else _TEXTURE
     white = (variance - texture * _typical(power[:, _COARSE])) / (1 - texture)
     sigma = float(np.sqrt(min(variance / gains[0], max(white / gains[0], in_colour))))
+    sigma *= float(np.interp(sigma, *_GRAIN))
     return round(sigma, 1) if sigma >= _LEAST else 0
 
 

@@ -26,7 +26,8 @@ _CORNER, _TIP = _LOWER >= 5, BAND >= 13
 
 _DETAIL = ((DOWN**2 + ACROSS**2) / (DOWN**2 + ACROSS**2).sum()).astype(np.float32)
 _FEWEST_BLOCKS = 40  # with detail; fewer give no steady spectrum
-_ANTIALIASED = 0.7  # the notch from which bicubic is assumed
+_ANTIALIASED = 0.43  # the notch from which bicubic is assumed
+_STEEPEST_LENS = [1, 1.5, 2, 3, 5], [10, 6.1, 4.55, 3.75, 3.4]  # scales, and the steepness that is no sign of blur
 
 
 class Kernel(NamedTuple):
@@ -35,7 +36,7 @@ class Kernel(NamedTuple):
     trust: float
 
 
-_HARMLESS = Kernel("point", 0, 0.55)
+_HARMLESS = Kernel("point", 0, 0.45)
 
 
 def likely_kernel(sample: Sample, scale: float, noise: float, quantisation: Quantisation | None) -> Kernel:
@@ -52,19 +53,28 @@ def likely_kernel(sample: Sample, scale: float, noise: float, quantisation: Quan
 
     # A separable filter cuts the corner of the spectrum twice, so the notch is clearest there.
     depth, erased = typical.fall(_DIAGONAL, _TIP), typical.doubt(_DIAGONAL, 3)
-    softness = max(_own_softness(sample, detail, noise, steps) + 0.6 * lens, 0)
-    notch = (1 - erased) * (0.64 * depth - 0.72 - 0.88 * softness) + erased * _notch_at_the_rim(typical, lens)
-    if notch < _ANTIALIASED:
-        blur = np.interp(notch, [-0.25, -0.1, 0.28, 0.4], [0.12, 0.17, 0.22, 0.29]) * (notch > -0.25)
-        trust = np.interp(notch, [-0.5, 0, 0.3], [0.62, 0.73, 0.87]) - 0.1 * (1 - erased) * softness
-        return Kernel("point", float(blur), max(float(trust), _HARMLESS.trust))
+    softness = _own_softness(sample, strong, lens)
+    notch = 0.81 * depth - 0.18 * lens - 1.05
+    notch += erased * (_notch_at_the_rim(typical, lens) - notch)
+    excess = _steepness(typical, strong) - np.interp(scale, *_STEEPEST_LENS)
+    if notch >= _ANTIALIASED and excess > 0:
+        blur, trust = np.interp(excess, [0, 0.5, 1], [0.4, 0.5, 0.53]), np.interp(excess, [0, 0.5], [0.75, 0.92])
+        return Kernel("point", float(blur), float(trust))
 
-    steepness = 1.05 * strong.fall(_DIAGONAL & (_HIGHER < 5), _CORNER) + 0.45 * depth - strong.doubt(_CORNER, 0.5)
-    excess = steepness - np.interp(scale, [1, 1.5, 2, 3, 5], [10, 7.2, 5.4, 4.9, 4.5])  # beyond any usual lens
-    if excess < 0:
-        return Kernel("bicubic", 0, 0.9)
-    blur = np.interp(excess, [0, 0.5, 1], [0.4, 0.5, 0.53])
-    return Kernel("point", float(blur), float(np.interp(excess, [0, 0.5], [0.75, 0.92])))
+    softness *= 1 - erased
+    notch -= softness
+    if notch >= _ANTIALIASED:
+        return Kernel("bicubic", 0, float(np.interp(notch - _ANTIALIASED, [0, 0.25], [0.8, 0.95])))
+    blur = np.interp(notch, [-0.25, -0.1, _ANTIALIASED], [0.12, 0.16, 0.23]) * (notch > -0.25)
+    # Noise and artefacts are errors of Lanczos too, so there is more to gain by the method and less to lose.
+    trust = np.interp(notch, [-0.6, 0, _ANTIALIASED], [_HARMLESS.trust, 0.68, 0.83]) - 0.27 * softness + 0.12 * erased
+    return Kernel("point", float(blur), max(float(trust), _HARMLESS.trust))
+
+
+def _steepness(typical: Spectrum, strong: Spectrum) -> float:
+    """The fall towards the corner, less the last drop at the rim, which is a filter's and not a blur's."""
+    fall = 1.05 * strong.fall(_DIAGONAL & (_HIGHER < 5), _CORNER) + 0.45 * typical.fall(_DIAGONAL, _TIP)
+    return fall - 0.5 * typical.fall(_HIGHER == 5, _HIGHER == 7) - strong.doubt(_CORNER, 0.5)
 
 
 def _notch_at_the_rim(typical: Spectrum, lens: float) -> float:
@@ -74,16 +84,15 @@ def _notch_at_the_rim(typical: Spectrum, lens: float) -> float:
     return notch + typical.doubt(_HIGHER == 5, 0.2) * (1.07 - notch)
 
 
-def _own_softness(sample: Sample, detail: Floats, noise: float, steps: Floats) -> float:
-    """How far the notch may be the scene's own: a filter alone leaves the best edges crisper than the rest."""
-    bands = np.array([_HIGHER // 2 == 1, _HIGHER // 2 == 2, _HIGHER == 7], np.float32)
-    low, middle, top = bands / bands.sum(axis=1, keepdims=True) @ sample.power.T
-    crispest = Spectrum(sample, np.square(middle / (low + 5)) / (detail + 5), noise, steps)
-    usual = np.log(_quantile((top + 0.02) / (middle + 2), 0.5))
+def _own_softness(sample: Sample, strong: Spectrum, lens: float) -> float:
+    """How much of the notch may be the original's own: a picture full of detail, and not one crisp edge in it."""
+    bands = np.array([_HIGHER == 1, (_HIGHER == 2) | (_HIGHER == 3)], np.float32)
+    coarse, finer = bands / bands.sum(axis=1, keepdims=True) @ sample.power.T
+    detail = np.log(_quantile((finer + 0.02) / (coarse + 50), 0.5))
     blocks = np.ascontiguousarray(sample.luma.T).reshape(SIDE, SIDE, -1)
     jumps = np.maximum(*(np.abs(np.diff(blocks, axis=axis)).max(axis=(0, 1)) for axis in (0, 1)))
-    steepest = np.log(_quantile(jumps / (np.ptp(blocks, axis=(0, 1)) + 10), 0.995) + 1e-3)
-    return float(1.04 * crispest.fall(_HIGHER == 4, _HIGHER == 5) + 0.5 * usual - 2.04 * steepest - 0.63)
+    crispest = np.log(_quantile(jumps / (np.ptp(blocks, axis=(0, 1)) + 10), 0.995) + 1e-3)
+    return max(float(0.24 * detail - 1.63 * crispest + 0.28 * strong.fall(_DIAGONAL, _TIP) + 0.71 * lens - 1.08), 0)
 
 
 def _quantile(values: Floats, share: float) -> float:
