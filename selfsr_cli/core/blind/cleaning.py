@@ -102,7 +102,7 @@ def _shrink_as_stored(plane: Plane, thresholds: Floats, subsampling: Size) -> Pl
 
 
 def _guided(planes: list[Plane], luma: Plane) -> list[Plane]:
-    """Give subsampled colour the fine detail of a local linear fit to luma (He, Sun and Tang's guided filter)."""
+    """Give subsampled colour the fine detail of a local linear fit to luma: a guided filter."""
 
     def mean(plane: Plane) -> Plane:
         return np.asarray(cv2.blur(plane, _GUIDE_WINDOW), np.float32)

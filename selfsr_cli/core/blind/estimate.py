@@ -65,7 +65,7 @@ def _resample_and_blur(seen: Kernel, stated: DegradationSettings, scale: float) 
     variance = _WIDTHS[seen.resample] ** 2 + seen.blur**2
     if stated.blur != "auto":
         blur = stated.blur * (scale if stated.blur_unit == "input" else 1)
-        is_antialiased = variance - (blur / scale) ** 2 > _WIDTHS["bicubic"] ** 2 / 3  # what was seen leans low
+        is_antialiased = variance - (blur / scale) ** 2 > (_WIDTHS["bicubic"] / 2) ** 2  # what was seen leans low
         return stated.resample if stated.resample != "auto" else "bicubic" if is_antialiased else "point", blur
     resample = seen.resample if stated.resample == "auto" else stated.resample
     return resample, round(scale * sqrt(max(variance - _WIDTHS[resample] ** 2, 0)), 2)

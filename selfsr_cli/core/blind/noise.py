@@ -18,9 +18,7 @@ _GRAIN = [2, 5], [0.55, 1]  # weak noise may be grain that belongs to the pictur
 # Odd bands choose the blocks and even bands measure them, or blocks that are quiet by chance would read low.
 _CHOOSING = (BAND % 2).astype(np.float32)
 _COARSE = np.flatnonzero((BAND == 2) | (BAND == 4))
-_FINE = [
-    np.flatnonzero((BAND % 2 == 0) & (first <= BAND) & (last >= BAND)) for first, last in [(10, 14), (8, 8), (6, 6)]
-]
+_FINE = [np.flatnonzero(band) for band in ((BAND % 2 == 0) & (BAND >= 10), BAND == 8, BAND == 6)]  # finest first
 
 # The most that texture puts into fine coefficients, as a share of its power in coarse ones. Grey has no colour
 # differences to confirm its noise, so it is given less benefit of the doubt.
@@ -51,6 +49,8 @@ def noise_level(sample: Sample, quantisation: Quantisation | None) -> float:
     is_grey = all(_typical(each[:, _COARSE]) < 0.01 for each in differences)
     texture = _GREY_TEXTURE if is_grey and quantisation is None else _TEXTURE
     white = (variance - texture * _typical(power[:, _COARSE])) / (1 - texture)
+    if not is_grey and quantisation is None:
+        white /= 2  # beside clean colour it may be sand or stars
     sigma = float(np.sqrt(min(variance / gains[0], max(white / gains[0], in_colour))))
     sigma *= float(np.interp(sigma, *_GRAIN))
     return round(sigma, 1) if sigma >= _LEAST else 0
@@ -66,6 +66,6 @@ def _quiet_blocks(sample: Sample) -> Indices:
 
 
 def _typical(power: Floats) -> float:
-    """The mean without the tenth of the blocks that has most, which an edge may have strayed into."""
+    """The mean without the strongest tenth of the blocks, which an edge may have strayed into, scaled back up."""
     means = np.sort(power.mean(axis=1))
     return float(means[: len(means) - len(means) // 10].mean() * 1.1)

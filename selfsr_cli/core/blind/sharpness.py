@@ -36,7 +36,7 @@ class Kernel(NamedTuple):
     trust: float
 
 
-_HARMLESS = Kernel("point", 0, 0.45)
+_HARMLESS = Kernel("point", 0, 0.38)
 
 
 def likely_kernel(sample: Sample, scale: float, noise: float, quantisation: Quantisation | None) -> Kernel:
@@ -67,7 +67,7 @@ def likely_kernel(sample: Sample, scale: float, noise: float, quantisation: Quan
         return Kernel("bicubic", 0, float(np.interp(notch - _ANTIALIASED, [0, 0.25], [0.8, 0.95])))
     blur = np.interp(notch, [-0.25, -0.1, _ANTIALIASED], [0.12, 0.16, 0.23]) * (notch > -0.25)
     # Noise and artefacts are errors of Lanczos too, so there is more to gain by the method and less to lose.
-    trust = np.interp(notch, [-0.6, 0, _ANTIALIASED], [_HARMLESS.trust, 0.68, 0.83]) - 0.27 * softness + 0.12 * erased
+    trust = np.interp(notch, [-0.45, 0, _ANTIALIASED], [_HARMLESS.trust, 0.66, 0.83]) - 0.27 * softness + 0.12 * erased
     return Kernel("point", float(blur), max(float(trust), _HARMLESS.trust))
 
 
