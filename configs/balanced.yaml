@@ -37,7 +37,7 @@ lrmr:
   ridge: 10
   ridge_growth: 0.08
   decay: 20
-  sparsity: 0.3
+  sparsity: 0.35
   norm: l1
   iterations: 8
   penalty_growth: 2

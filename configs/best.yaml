@@ -1,24 +1,23 @@
 # The most accurate, at over ten times the default's time.
 extends: balanced
-tile: 200
+tile: 272
 pyramid:
   step: 1.11
-  levels: 2
 patches:
   brightness: 1.6
   flat: 1.5
-  boost: 0.05
+  boost: 0
 dictionary:
   levels: 3
   turns: 5
-  leaf: 96
 linear_mapping:
   spacing: 2
   neighbours: 5
 refinement:
-  rounds: 16
+  rounds: 26
   step_rounds: 3
   radius: 9
   members: 12
   last_threshold: 20
   momentum: 0.65
+  anchor: 0.15
