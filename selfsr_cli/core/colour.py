@@ -21,9 +21,11 @@ class Colour:
         count = frame.colours
         self.alpha, self.dtype = frame.alpha, frame.pixels.dtype
         self.is_bounded = self.dtype.kind != "f"
-        self._floor = (black,) * count + (0,) * frame.alpha
+        self._floor = np.array((black,) * count + (0,) * frame.alpha)
         self._ceiling = (white,) * count + (frame.opaque,) * frame.alpha
-        self._forward = np.diag(255 / np.subtract(self._ceiling, self._floor))
+        self._range = np.subtract(self._ceiling, self._floor)
+        # Floats are brought to 0..1 apart from this matrix: OpenCV takes one with tiny entries for a diagonal one.
+        self._forward = np.diag(255 / (self._range if self.is_bounded else np.ones(len(self._range))))
         if count == 3:
             self._forward[:3, :3] = _TO_YCBCR * self._forward[0, 0]
         self._backward = np.linalg.inv(self._forward)
@@ -32,8 +34,8 @@ class Colour:
         values = pixels.astype(np.float32)
         if self.alpha:
             values[pixels[..., -1] == 0] = self._floor  # hidden colour may hold anything
-        if self._floor[0]:
-            values -= np.array(self._floor, np.float32)
+        if not self.is_bounded:
+            values = ((values - self._floor) / self._range).astype(np.float32)
         planes = cast(list[Plane], list(cv2.split(cv2.transform(values, self._forward))))
         return [*_fill_hidden(planes[:-1], planes[-1]), planes[-1]] if self.alpha else planes
 
@@ -45,7 +47,8 @@ class Colour:
         values = np.atleast_3d(merged)
         if self.is_bounded:
             return np.rint(values).clip(0, self._ceiling).astype(self.dtype)
-        values += np.array(self._floor, np.float32)
+        largest = np.finfo(np.float32).max
+        values = (values * self._range + self._floor).clip(-largest, largest).astype(np.float32)
         if self.alpha:
             values[..., -1].clip(0, 1, out=values[..., -1])
         return values

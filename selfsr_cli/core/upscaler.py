@@ -11,13 +11,14 @@ import numpy as np
 from selfsr_cli.config.schema import Settings
 from selfsr_cli.core.blind import cleaning
 from selfsr_cli.core.blind.degradation import Degradation
+from selfsr_cli.core.blind.hedge import hedged
 from selfsr_cli.core.colour import Colour
 from selfsr_cli.core.enlarge import enlarge
 from selfsr_cli.core.evidence import Evidence
 from selfsr_cli.core.frame import Frame, Pixels, Plane, Size
 from selfsr_cli.core.grid import Axis, Grid, grid_of
 from selfsr_cli.core.reduction import Reduction
-from selfsr_cli.core.resample import blend, resample
+from selfsr_cli.core.resample import resample
 from selfsr_cli.core.tiles import Span, cut, spans
 from selfsr_cli.core.workers import Workers
 from selfsr_cli.errors import ImageError
@@ -102,7 +103,7 @@ class _TileUpscaler:
         degradation = replace(self.degradation, noise=0, quantisation=None) if is_alpha else self.degradation
         evidence = Evidence(plane, self.scale, degradation, origin, self.colour.is_bounded and not is_chroma)
         result = enlarge(evidence, target, self.settings)
-        return result if trust == 1 else blend(resample(plane, source, target, "lanczos"), result, trust)
+        return result if trust == 1 else hedged(result, resample(plane, source, target, "lanczos"), self.scale, trust)
 
 
 def _contrast(plane: Plane) -> float:
