@@ -8,11 +8,9 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from selfsr_cli.batch.inputs import Selection
-from selfsr_cli.batch.job import Job, Outcome
-from selfsr_cli.batch.names import Naming
+from selfsr_cli.batch.blas import one_blas_thread
+from selfsr_cli.batch.job import Job, Outcome, Task
 from selfsr_cli.batch.one_file import do_file
-from selfsr_cli.batch.plan import plan
 from selfsr_cli.batch.sizes import Sizing
 from selfsr_cli.batch.system import usable_cores
 from selfsr_cli.config.loading import Config, load_settings
@@ -49,7 +47,7 @@ def upscale(
     settings = load_settings(config, method=method).settings
     from selfsr_cli.batch.stills import on_pool, upscaled
 
-    with _workers(jobs) as workers:
+    with one_blas_thread(), _workers(jobs) as workers:
         pixels, _ = on_pool(workers, lambda: upscaled(frame, size, settings, workers))
     return pixels.reshape(size + array.shape[2:]).astype(array.dtype, copy=False)
 
@@ -76,7 +74,7 @@ def upscale_file(
     Returns the fields of a `--json` line; `status` is "done", or "skipped" if the target needs no work from this call.
     Raises ImageError if the source cannot be read or the target may not be written, SettingsError for bad arguments.
     """
-    source, target = os.fspath(source), os.fspath(target)
+    source, target = os.fsdecode(source), os.fsdecode(target)
     if scale is not None and (width, height) != (None, None):
         raise SettingsError("scale cannot be combined with width or height.")
     if not format_of_suffix(os.path.splitext(target)[1]) or os.path.isdir(target):
@@ -94,9 +92,8 @@ def upscale_file(
         max_megapixels=_positive("max_megapixels", max_megapixels),
         existing="overwrite" if overwrite else "check",
     )
-    (step,) = plan(Selection([source]), Naming(target, job.sizing.label))
-    with _workers(jobs) as workers:
-        outcome = step if isinstance(step, Outcome) else do_file(step, job, workers)
+    with one_blas_thread(), _workers(jobs) as workers:
+        outcome = do_file(Task.between(source, target), job, workers)
     if outcome.status == "failed":
         raise ImageError(outcome.error)
     return outcome

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -66,6 +67,7 @@ def _own_values(config: Config) -> tuple[str, Layer]:
     return DEFAULT, own
 
 
+@cache  # a loop over icons in Python would otherwise spend most of its time on YAML
 def _preset_values(name: str) -> Layer:
     layer = sources.from_file(presets()[name])
     base = layer.pop(EXTENDS, Written(DEFAULT, ""))

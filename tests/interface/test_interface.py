@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import threadpoolctl
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -7,6 +8,7 @@ from skimage import data
 
 import selfsr_cli
 from selfsr_cli import ImageError, SettingsError
+from selfsr_cli.batch.blas import one_blas_thread
 
 PHOTO = data.coffee()[200:248, 300:360]
 
@@ -107,3 +109,22 @@ def test_a_file_of_the_users_is_replaced_only_on_request_and_the_source_never(so
 def test_a_missing_source_is_named(tmp_path):
     with pytest.raises(ImageError, match=r"gone\.png: cannot be read"):
         selfsr_cli.upscale_file(tmp_path / "gone.png", tmp_path / "out.png")
+
+
+def test_one_call_leaves_no_setting_behind_for_the_next():
+    before = selfsr_cli.upscale(PHOTO, 2, "fast")
+    assert not np.array_equal(before, selfsr_cli.upscale(PHOTO, 2, {"extends": "fast", "method": "nearest"}))
+    assert np.array_equal(before, selfsr_cli.upscale(PHOTO, 2, "fast"))
+
+
+def test_overlapping_calls_hold_blas_to_one_thread_and_then_restore_it():
+    def fewest_threads():
+        return min(pool["num_threads"] for pool in threadpoolctl.threadpool_info() if pool["user_api"] == "blas")
+
+    selfsr_cli.upscale(PHOTO, 2, "fast")  # loads every library that brings a BLAS
+    with threadpoolctl.threadpool_limits(2):
+        with one_blas_thread():
+            selfsr_cli.upscale(PHOTO, 2, "fast")
+            assert fewest_threads() == 1
+        selfsr_cli.upscale(PHOTO, 2, "fast")
+        assert fewest_threads() == 2
