@@ -91,14 +91,8 @@ class Bench:
         if case.way.startswith(("python", "lanczos")):
             words = [case.way, folder, self.output, case.scale, case.jobs, case.config, case.method]
             return [SCRIPTS / "benchmark_calls.py", *filter(None, words)]
-        words = [
-            case.way,
-            min(folder.iterdir()) if case.way == "compare" else folder,
-            "-s",
-            case.scale,
-            "-c",
-            case.config,
-        ]
+        source = min(folder.iterdir()) if case.way == "compare" else folder
+        words = [case.way, source, "-s", case.scale, "-c", case.config]
         words += ["-m", case.method] if case.method else []
         words += ["-j", case.jobs] if case.way == "upscale" else []
         return [*SELFSR, *words, *([] if case.way == "evaluate" else ["-o", self.output])]
@@ -117,10 +111,8 @@ class Bench:
         print_head("Input", "Through", "Settings", "Scale", "Cores", "s", "s/MP", "CPU s/MP", "Peak MB", "x Lanczos")
         for case in chosen:
             self.warm_up(Case("icon", case.config, method=case.method))
-            run, files = (
-                self.least(self.command(case)),
-                self.lanczos("lanczos-files", case.input, case.scale, case.jobs),
-            )
+            run = self.least(self.command(case))
+            files = self.lanczos("lanczos-files", case.input, case.scale, case.jobs)
             lanczos = (
                 self.lanczos("lanczos-arrays", case.input, case.scale, 1) if case.way == "python-arrays" else files
             )

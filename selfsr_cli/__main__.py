@@ -7,17 +7,21 @@ import warnings
 from contextlib import suppress
 from typing import NoReturn
 
+from selfsr_cli.errors import INTERRUPTED
+
 
 def run() -> NoReturn:
     gc.disable()  # imports are quicker without it; commands turn it back on when they start on images
-    from selfsr_cli.batch.system import hold_library_threads
-    from selfsr_cli.cli.main import main
-
-    hold_library_threads()
     warnings.filterwarnings("ignore", module="PIL")  # its remarks on odd metadata would make cron send mail
     status = 0
     try:
+        from selfsr_cli.batch.system import hold_library_threads
+        from selfsr_cli.cli.main import main
+
+        hold_library_threads()
         main(prog_name="selfsr")
+    except KeyboardInterrupt:  # during the imports
+        status = INTERRUPTED
     except SystemExit as stop:
         status = int(stop.code or 0)
     for stream in filter(None, (sys.stdout, sys.stderr)):

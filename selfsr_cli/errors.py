@@ -1,5 +1,7 @@
 """The errors that users are meant to see. Each message names the place, the cause and the next step."""
 
+INTERRUPTED = 130  # the exit status after Ctrl-C
+
 
 class SelfsrError(Exception):
     """Something that the user can put right; reported without a traceback."""

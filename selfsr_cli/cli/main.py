@@ -9,9 +9,7 @@ from selfsr_cli.cli.config import config
 from selfsr_cli.cli.degrade import degrade
 from selfsr_cli.cli.evaluate import evaluate
 from selfsr_cli.cli.upscale import upscale
-from selfsr_cli.errors import SelfsrError
-
-INTERRUPTED = 130
+from selfsr_cli.errors import INTERRUPTED, SelfsrError
 
 
 class _Commands(click.Group):

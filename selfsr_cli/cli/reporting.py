@@ -28,7 +28,7 @@ class Reporter:
         self, as_json: bool = False, quiet: bool = False, verbose: bool = False, dry_run: bool = False
     ) -> None:
         self.counts: Counter[Status] = Counter()
-        self._as_json, self._verbose, self._dry_run = as_json, verbose, dry_run
+        self._as_json, self._verbose = as_json, verbose
         is_watched = on_terminal() and not quiet
         self._lists_planned = not quiet and not as_json
         self._summarises = is_watched or verbose
