@@ -56,4 +56,4 @@ refinement:
   first_threshold: 60
   last_threshold: 42
   momentum: 0.8
-  anchor: 0.3
+  anchor: 0.02

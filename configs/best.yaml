@@ -6,7 +6,6 @@ pyramid:
 patches:
   brightness: 1.6
   flat: 1.5
-  boost: 0
 dictionary:
   levels: 3
   turns: 5
@@ -14,10 +13,9 @@ linear_mapping:
   spacing: 2
   neighbours: 5
 refinement:
-  rounds: 26
-  step_rounds: 3
-  radius: 9
+  rounds: 22
+  step_rounds: 2
+  radius: 12
   members: 12
   last_threshold: 20
   momentum: 0.65
-  anchor: 0.15

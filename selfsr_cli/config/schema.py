@@ -61,7 +61,7 @@ class BackProjectionSettings(Section):
 class RefinementSettings(Section):
     rounds: int = Field(ge=0, le=100, description="of low-rank shrinkage and back-projection on the result")
     step_rounds: int = Field(ge=0, le=10, description="and on each level before it")
-    size: int = Field(ge=5, le=8, description="side of a patch at x2; it grows a little with the scale")
+    size: int = Field(ge=5, le=8, description="side of a patch up to x2; it grows a little beyond")
     stride: int = Field(ge=1, le=4, description="pixels between groups")
     radius: int = Field(ge=3, le=31, description="of the search for a group, in pixels")
     members: int = Field(ge=2, le=32, description="patches in a group")
@@ -69,7 +69,7 @@ class RefinementSettings(Section):
     first_threshold: float = Field(ge=1, le=1000, description="singular values below this fade in the first round")
     last_threshold: float = Field(ge=1, le=1000, description="and below this in the last")
     momentum: float = Field(ge=0, le=0.9, description="share of each round's change that is repeated")
-    anchor: float = Field(ge=0, le=1, description="pull of faint texture towards the unrefined result")
+    anchor: float = Field(ge=0, le=1, description="pull towards the unrefined result, which keeps faint texture")
 
 
 class Settings(Section):

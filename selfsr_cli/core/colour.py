@@ -51,7 +51,7 @@ class Colour:
         values = (values * self._range + self._floor).clip(-largest, largest).astype(np.float32)
         if self.alpha:
             values[..., -1].clip(0, 1, out=values[..., -1])
-        return values
+        return np.asarray(values)
 
 
 def _fill_hidden(planes: list[Plane], alpha: Plane) -> list[Plane]:

@@ -14,8 +14,6 @@ from selfsr_cli.core.jit import inlined, kernel
 from selfsr_cli.core.lanes import HALF, WIDTH, Array, Fixed, Lanes, fixed, load, scalars, splat, stack, total, transpose
 from selfsr_cli.core.resample import blend
 
-_FAINT = 5  # the range of grey, within 5x5 pixels, at which the anchor has half its strength
-
 
 def refine(
     estimate: Plane, project: Callable[[Plane], Plane], settings: RefinementSettings, ratio: float, final: bool
@@ -25,10 +23,8 @@ def refine(
     The estimate is `ratio` times as fine as the input. Unless it is `final`, its rounds use the middle threshold.
     """
     rounds = settings.rounds if final else settings.step_rounds
-    if not rounds:
-        return estimate
-    size = min(HALF, round(settings.size * (ratio / 2) ** 0.25))  # a finer level holds less in each pixel
-    border, anchor = settings.radius + size, _anchor(estimate, settings.anchor)
+    size = min(HALF, round(settings.size * max(ratio / 2, 1) ** 0.25))  # a finer level holds less in each pixel
+    border = settings.radius + size
     first = previous = estimate
     for number in range(rounds):
         progress = number / max(rounds - 1, 1) if final else 0.5
@@ -41,14 +37,8 @@ def refine(
         sizes = fixed(settings.members), fixed(size)
         _shrink_groups(flat_pixels([plane]), plane.shape[1], groups, threshold, *sizes, *canvas)
         shrunk = average(canvas, plane, size, 0)[border:-border, border:-border]
-        previous, estimate = estimate, project(shrunk + anchor * (first - shrunk))
+        previous, estimate = estimate, project(blend(shrunk, first, settings.anchor))
     return estimate
-
-
-def _anchor(plane: Plane, strength: float) -> Plane:
-    """Each pixel's pull towards the unrefined `plane`: strongest in faint texture, which shrinking would erase."""
-    contrast = cv2.blur(cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8)), (5, 5))
-    return np.asarray(strength * _FAINT / (_FAINT + contrast), np.float32)
 
 
 @inlined

@@ -23,7 +23,7 @@ from selfsr_cli.core.tiles import Span, cut, spans
 from selfsr_cli.core.workers import Workers
 from selfsr_cli.errors import ImageError
 
-_MARGIN = 3  # input pixels around a tile, so that its edges do not show
+_MARGIN = 4  # input pixels around a tile, so that its edges do not show
 _LARGEST_TILE = 1024  # output pixels on a side, which bounds each thread's memory at any scale
 
 
