@@ -39,7 +39,7 @@ def cut(pixels: Pixels, rows: range, columns: range, wrap: bool) -> Pixels:
     height, width = pixels.shape[:2]
     beyond = [max(0, gap) for gap in (-rows.start, rows.stop - height, -columns.start, columns.stop - width)]
     if wrap and any(beyond):
-        return pixels[np.ix_(np.array(rows) % height, np.array(columns) % width)]
+        return np.asarray(pixels[np.ix_(np.array(rows) % height, np.array(columns) % width)])
     # Whatever is mirrored has to be in the slice, even if the window holds less of the image than that.
     top, left = max(0, min(rows.start, height - beyond[1])), max(0, min(columns.start, width - beyond[3]))
     inside = pixels[top : max(rows.stop, beyond[0]), left : max(columns.stop, beyond[2])]
