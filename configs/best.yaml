@@ -1,6 +1,6 @@
 # The most accurate, at over ten times the default's time.
 extends: balanced
-tile: 272
+tile: 256
 pyramid:
   step: 1.11
 patches:
@@ -13,9 +13,10 @@ linear_mapping:
   spacing: 2
   neighbours: 5
 refinement:
-  rounds: 22
+  rounds: 20
   step_rounds: 2
   radius: 12
   members: 12
+  regroup: 5
   last_threshold: 20
   momentum: 0.65

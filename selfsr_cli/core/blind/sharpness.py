@@ -58,7 +58,9 @@ def likely_kernel(sample: Sample, scale: float, noise: float, quantisation: Quan
     notch += erased * (_notch_at_the_rim(typical, lens) - notch)
     excess = _steepness(typical, strong) - np.interp(scale, *_STEEPEST_LENS)
     if notch >= _ANTIALIASED and excess > 0:
-        blur, trust = np.interp(excess, [0, 0.5, 1], [0.4, 0.5, 0.53]), np.interp(excess, [0, 0.5], [0.75, 0.92])
+        # Steeper than any usual reduction, the scene itself is smooth, and deblurring would only raise its contrast.
+        blur = np.interp(excess, [0, 0.5, 1.1, 1.4], [0.4, 0.5, 0.53, _HARMLESS.blur])
+        trust = np.interp(excess, [0, 0.5, 1.1, 1.4], [0.75, 0.92, 0.92, _HARMLESS.trust])
         return Kernel("point", float(blur), float(trust))
 
     softness *= 1 - erased
