@@ -1,7 +1,7 @@
 # Bevilacqua et al.'s linear mapping, with the paper's parameters and degradation.
 extends: balanced
 method: linear-mapping
-tile: 512
+tile: 192
 chroma: 100
 degradation:
   blur: 1
@@ -27,7 +27,7 @@ dictionary:
   spacing: 1
   grows: true
   levels: 80
-  leaf: 1536
+  leaf: 4096
 linear_mapping:
   spacing: 1
   neighbours: 12
@@ -36,7 +36,7 @@ linear_mapping:
   ridge_growth: 0
   decay: 20
 back_projection:
-  iterations: 30
+  iterations: 60
   spread: adjoint
   anchor: 0
 refinement:

@@ -71,3 +71,11 @@ def test_the_damage_script_reports_gains(tmp_path):
     row = subprocess.run(command, check=True, capture_output=True, text=True).stdout.splitlines()[-1].split("|")
     assert (row[1].strip(), row[6].strip()) == ("jpeg-as-png", "face")
     assert float(row[5]) > 0.3
+
+
+@pytest.mark.parametrize("scale", [2, 3])
+def test_a_smooth_scene_is_not_taken_for_a_blurred_one(scale):
+    y, x = np.mgrid[:240, :240]
+    truth = np.dstack([128 + 60 * np.sin(x / 3.1) + 50 * np.cos(y / 2.3 + x / 9)] * 3).round().astype(np.uint8)
+    result = selfsr_cli.upscale(bicubic(truth, scale), scale)
+    assert result[9:-9, 9:-9].std() == pytest.approx(truth[9:-9, 9:-9].std(), rel=0.02)  # deblurring adds over 10%
