@@ -1,7 +1,7 @@
 # The default: accurate and quick.
 method: linear-mapping
 edges: mirror
-tile: 144
+tile: 208
 chroma: 1.0
 pyramid:
   step: 1.19

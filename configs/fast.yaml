@@ -1,5 +1,6 @@
 # The quickest: for large batches.
 extends: balanced
+tile: 256
 pyramid:
   step: 1.42
 dictionary:

@@ -139,7 +139,7 @@ def recover_low_rank(
 
 @kernel
 def mix_low_rank_parts(
-    examples: Array, pixels: Array, queries: Array, order: Array, nearest: Array, weights: Array, trust: Array,
+    examples: Array, pixels: Array, queries: Array, order: Array, nearest: Array, weights: Array, confidence: Array,
     k: Fixed, size: Fixed, sums: Array, coverage: Array, window: Array,
     sparsity: float, by_rows: bool, iterations: int, growth: float,
 ) -> None:  # fmt: skip
@@ -173,4 +173,4 @@ def mix_low_rank_parts(
             query = queries[order[first + lane]]
             for v in range(vectors):
                 patch[v] = square[v * WIDTH + lane] + query.mean
-            add_patch(patch, query.corner, query.width, trust[first + lane], sums, coverage, window)
+            add_patch(patch, query.corner, query.width, confidence[first + lane], sums, coverage, window)

@@ -18,18 +18,18 @@ from selfsr_cli.core.weights import ridge_weights, similarity_weights
 def predict(queries: Patches, interpolated: Plane, dictionary: Dictionary, settings: Settings) -> Plane:
     """The average of the predicted patches. Where there are none, the level stays as it was `interpolated`."""
     predictor, size, taper = settings.predictor, settings.patches.size, settings.patches.taper
-    k = min(predictor.neighbours, len(dictionary.places))
-    if k < predictor.neighbours or not len(queries.places):
+    k = predictor.neighbours
+    if len(dictionary.places) < k or not len(queries.places):
         return interpolated
     neighbours = find_neighbours(dictionary.features, queries.features, 1 + queries.detail, k, settings.dictionary.leaf)
     if predictor.weights == "ridge":
         weights = ridge_weights(dictionary.features, queries, neighbours, predictor.ridge, predictor.ridge_growth)
     else:
         weights = similarity_weights(neighbours, predictor.decay)
-    trust = 1 / (1 + np.float32(settings.patches.doubt) * neighbours.distances[k // 2])
+    confidence = 1 / (1 + np.float32(settings.patches.doubt) * neighbours.distances[k // 2])
 
     canvas = blank_canvas(interpolated, size, taper)
-    mixture = (*dictionary[1:], queries.places, *neighbours[:2], weights, trust, fixed(k), fixed(size), *canvas)
+    mixture = (*dictionary[1:], queries.places, *neighbours[:2], weights, confidence, fixed(k), fixed(size), *canvas)
     if settings.method == "lrmr":
         lrmr = settings.lrmr
         mix_low_rank_parts(*mixture, lrmr.sparsity, lrmr.norm == "l2,1", lrmr.iterations, lrmr.penalty_growth)
@@ -40,7 +40,7 @@ def predict(queries: Patches, interpolated: Plane, dictionary: Dictionary, setti
 
 @kernel
 def _mix_twins(
-    examples: Array, pixels: Array, queries: Array, order: Array, nearest: Array, weights: Array, trust: Array,
+    examples: Array, pixels: Array, queries: Array, order: Array, nearest: Array, weights: Array, confidence: Array,
     k: Fixed, size: Fixed, sums: Array, coverage: Array, window: Array,
 ) -> None:  # fmt: skip
     """Paint the weighted sum of each query's twins, with their low patches' means exchanged for its own."""
@@ -59,4 +59,4 @@ def _mix_twins(
                 patch[v] += weight * twin[v]
         for v in range(vectors):
             patch[v] += level
-        add_patch(patch, query.corner, query.width, trust[column], sums, coverage, window)
+        add_patch(patch, query.corner, query.width, confidence[column], sums, coverage, window)

@@ -69,7 +69,7 @@ def _shrink_groups(
     """Paint every member of every group without what the group does not share. Simple groups count for more."""
     k, side, vectors, count = len(members), len(size), (len(size) + 1) // 2, groups.shape[1]
     details, square, columns = stack((WIDTH, k, vectors)), stack((vectors * WIDTH,)), stack((k, side * side))
-    gram, inverse, trust, patch = stack((k, k)), stack((k, k)), stack((1,)), stack((vectors,))
+    gram, inverse, confidence, patch = stack((k, k)), stack((k, k)), stack((1,)), stack((vectors,))
     for first in range(0, count, WIDTH):
         for member in range(k):
             for lane in range(WIDTH):
@@ -87,7 +87,7 @@ def _shrink_groups(
 
         gram_matrix(columns, 0, side * side, gram)
         rank = _removal_matrix(gram, threshold, inverse)
-        trust[0] = 1 / (1 + 10 * rank * rank)
+        confidence[0] = 1 / (1 + 10 * rank * rank)
 
         for lane in range(min(WIDTH, count - first)):
             for member in range(k):
@@ -97,4 +97,4 @@ def _shrink_groups(
                     share = scalars(gram)[np.uintp((max(member, other) * k + min(member, other)) * WIDTH + lane)]
                     for v in range(vectors):
                         patch[v] -= share * details[lane, other, v]
-                add_patch(patch, corner, width, scalars(trust)[lane], sums, coverage, window)
+                add_patch(patch, corner, width, scalars(confidence)[lane], sums, coverage, window)

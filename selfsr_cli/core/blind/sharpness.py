@@ -36,7 +36,7 @@ class Kernel(NamedTuple):
     trust: float
 
 
-_HARMLESS = Kernel("point", 0, 0.38)
+_HARMLESS = Kernel("point", 0, 0.33)
 
 
 def likely_kernel(sample: Sample, scale: float, noise: float, quantisation: Quantisation | None) -> Kernel:
