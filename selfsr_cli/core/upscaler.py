@@ -11,14 +11,13 @@ import numpy as np
 from selfsr_cli.config.schema import Settings
 from selfsr_cli.core.blind import cleaning
 from selfsr_cli.core.blind.degradation import Degradation
-from selfsr_cli.core.blind.hedge import hedged
+from selfsr_cli.core.blind.hedge import hedged, plain_interpolation
 from selfsr_cli.core.colour import Colour
 from selfsr_cli.core.enlarge import enlarge
 from selfsr_cli.core.evidence import Evidence
 from selfsr_cli.core.frame import Frame, Pixels, Plane, Size
 from selfsr_cli.core.grid import Axis, Grid, grid_of
 from selfsr_cli.core.reduction import Reduction
-from selfsr_cli.core.resample import resample
 from selfsr_cli.core.tiles import Span, cut, spans
 from selfsr_cli.core.workers import Workers
 from selfsr_cli.errors import ImageError
@@ -92,18 +91,20 @@ class _TileUpscaler:
         return [np.ascontiguousarray(plane[extra : -extra or None, extra : -extra or None]) for plane in planes]
 
     def _enlarge(self, planes: list[Plane], index: int, origin: Size, target: Grid) -> Plane:
-        plane, source, trust = planes[index], grid_of(planes[index]), self.degradation.trust
+        plane, trust = planes[index], self.degradation.trust
         is_chroma = self.frame.colours == 3 and index in (1, 2)
         is_minor = is_chroma and _contrast(plane) <= self.settings.chroma * _contrast(planes[0])
         if is_minor and not self.degradation.hard_edges:
-            return Reduction.of(self.degradation, self.scale, target, source, self.scale).interpolate(plane, trust)
+            return Reduction.of(self.degradation, self.scale, target, grid_of(plane), self.scale).interpolate(
+                plane, trust
+            )
         if plane.min() == plane.max():
             return np.full((target[0].count, target[1].count), plane[0, 0])
         is_alpha = index == self.frame.colours
         degradation = replace(self.degradation, noise=0, quantisation=None) if is_alpha else self.degradation
         evidence = Evidence(plane, self.scale, degradation, origin, self.colour.is_bounded and not is_chroma)
         result = enlarge(evidence, target, self.settings)
-        return result if trust == 1 else hedged(result, resample(plane, source, target, "lanczos"), self.scale, trust)
+        return result if trust == 1 else hedged(result, plain_interpolation(evidence, target), self.scale, trust)
 
 
 def _contrast(plane: Plane) -> float:

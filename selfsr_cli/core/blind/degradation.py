@@ -15,7 +15,7 @@ class Degradation:
     noise: float = 0
     quantisation: Quantisation | None = None
     hard_edges: bool = False
-    trust: float = 1  # the share that is kept of what the method adds to Lanczos
+    trust: float = 1  # the share that is kept of what the method adds to interpolation
 
     def as_settings(self) -> dict[str, object]:
         """Values for the `degradation` section that pin this estimate."""

@@ -28,6 +28,7 @@ _DETAIL = ((DOWN**2 + ACROSS**2) / (DOWN**2 + ACROSS**2).sum()).astype(np.float3
 _FEWEST_BLOCKS = 40  # with detail; fewer give no steady spectrum
 _ANTIALIASED = 0.43  # the notch from which bicubic is assumed
 _STEEPEST_LENS = [1, 1.5, 2, 3, 5], [10, 6.1, 4.55, 3.75, 3.4]  # scales, and the steepness that is no sign of blur
+_STEEPEST_BLUR = 1.25  # beyond that; no usual reduction makes a spectrum steeper
 
 
 class Kernel(NamedTuple):
@@ -36,7 +37,8 @@ class Kernel(NamedTuple):
     trust: float
 
 
-_HARMLESS = Kernel("point", 0, 0.33)
+_HARMLESS = Kernel("point", 0, 0.38)
+_SMOOTH_SCENE = Kernel("bicubic", 0, 0.38)  # deblurring it would only raise its contrast
 
 
 def likely_kernel(sample: Sample, scale: float, noise: float, quantisation: Quantisation | None) -> Kernel:
@@ -57,10 +59,10 @@ def likely_kernel(sample: Sample, scale: float, noise: float, quantisation: Quan
     notch = 0.81 * depth - 0.18 * lens - 1.05
     notch += erased * (_notch_at_the_rim(typical, lens) - notch)
     excess = _steepness(typical, strong) - np.interp(scale, *_STEEPEST_LENS)
+    if notch >= _ANTIALIASED and excess > _STEEPEST_BLUR:
+        return _SMOOTH_SCENE
     if notch >= _ANTIALIASED and excess > 0:
-        # Steeper than any usual reduction, the scene itself is smooth, and deblurring would only raise its contrast.
-        blur = np.interp(excess, [0, 0.5, 1.1, 1.4], [0.4, 0.5, 0.53, _HARMLESS.blur])
-        trust = np.interp(excess, [0, 0.5, 1.1, 1.4], [0.75, 0.92, 0.92, _HARMLESS.trust])
+        blur, trust = np.interp(excess, [0, 0.5, 1], [0.4, 0.5, 0.53]), np.interp(excess, [0, 0.5], [0.75, 0.92])
         return Kernel("point", float(blur), float(trust))
 
     softness *= 1 - erased
