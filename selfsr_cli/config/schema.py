@@ -24,7 +24,7 @@ class PatchSettings(Section):
     brightness: float = Field(ge=0, le=10, description="weight of a patch's mean in the search")
     flat: float = Field(ge=0, le=50, description="patches with a smaller standard deviation are only interpolated")
     taper: float = Field(ge=0, le=0.9, description="how much less a patch's edge counts than its middle")
-    boost: float = Field(ge=0, le=0.5, description="share added to the predicted detail, which averaging weakens")
+    boost: float = Field(ge=0, le=0.2, description="share added to the predicted detail, which averaging weakens")
     doubt: float = Field(ge=0, le=0.1, description="a patch counts 1 / (1 + doubt x its squared distance)")
 
 

@@ -61,3 +61,5 @@ def examples_below(
         _, low = low_patches(reduced, below, grid, settings)
         yield Examples(describe(low, settings.patches, settings.dictionary.spacing, level), twins)
         twins, grid = reduced, below
+        if min(twins.shape) < settings.patches.size:
+            return

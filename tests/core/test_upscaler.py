@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from core.running import BICUBIC, psnr, upscale
+from core.running import BICUBIC, psnr, settings_of, upscale
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -10,6 +10,7 @@ from skimage import data
 from selfsr_cli.core.blind.degradation import Degradation
 from selfsr_cli.core.degrade import degrade
 from selfsr_cli.core.frame import Frame
+from selfsr_cli.core.pyramid import examples_below
 from selfsr_cli.core.tiles import cut, spans
 from selfsr_cli.errors import ImageError
 
@@ -78,6 +79,12 @@ def test_any_size_keeps_its_mean(height, width, scale, preset, edges):
 def test_every_preset_takes_tiny_images(preset, shape):
     pixels = np.random.default_rng(0).integers(90, 160, shape, np.uint8)
     assert upscale(pixels, 3, preset).mean() == pytest.approx(pixels.mean(), abs=1)
+
+
+def test_a_pyramid_ends_where_no_patch_fits():
+    settings = settings_of("balanced", "pyramid.levels=16")
+    levels = examples_below(np.zeros((40, 24), np.float32), 2, 2, Degradation(blur=2), settings)
+    assert [level.twins.shape for level in levels] == [(40, 24), (20, 12), (10, 6)]
 
 
 @given(st.integers(1, 3000), SCALES, st.integers(16, 200))
