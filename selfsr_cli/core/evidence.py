@@ -26,7 +26,7 @@ class Evidence:
         This is Bevilacqua's eq. 17 and, with an anchor, Wang's eq. 6.
         """
         reduction = Reduction.of(self.degradation, self.scale, grid, grid_of(self.low), ratio)
-        spread = reduction.invert if settings.spread == "inverse" else reduction.spread
+        spread = reduction.invert if settings.spread == "inverse" else reduction.descend
         result = estimate
         for _ in range(settings.iterations):
             corrected = spread(beyond_tolerance(self.low - reduction.reduce(result), self.origin, self.degradation))

@@ -20,6 +20,7 @@ from selfsr_cli.core.grid import Axis, Grid
 from selfsr_cli.core.lanes import Array
 from selfsr_cli.core.resample import apply, blend, resample
 
+_LONGEST_STEP = 1.3  # times the residual; at 2, back-projection no longer converges
 _SLACK = 0.004  # keeps the rounding of an 8-bit input from being amplified where a blur left nothing
 
 
@@ -50,6 +51,14 @@ class Reduction:
     def spread(self, low: Plane) -> Plane:
         """D.T low, times the ratio of the pixels' areas so that a constant keeps its level."""
         return apply(low, *(_spreading(*axes, self.kind, self.blur) for axes in zip(self.high, self.low, strict=True)))
+
+    def descend(self, low: Plane) -> Plane:
+        """A step of gradient descent: `spread`, shortened where a very narrow kernel would make it diverge."""
+        gain = 1.0
+        for fine, coarse in zip(self.high, self.low, strict=True):
+            weights = band(fine, coarse, self.kind, self.blur).weights
+            gain *= coarse.pitch / fine.pitch * float(np.square(weights).sum(1).mean())
+        return self.spread(low) * np.float32(min(1, _LONGEST_STEP / gain))
 
     def invert(self, low: Plane) -> Plane:
         """The least that reduces to `low`: D.T (D D.T + slack)^-1 low. It does the work of many back-projections.

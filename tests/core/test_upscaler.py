@@ -60,6 +60,14 @@ def test_the_result_degrades_to_the_input(resample):
     assert psnr(reduced(upscale(small, 3, degradation=degradation), 3, degradation), small) > 47  # Lanczos: under 38
 
 
+@pytest.mark.parametrize(("scale", "blur"), [(3, 0), (8, 1)])
+def test_plain_back_projection_converges_for_narrow_kernels(scale, blur):
+    degradation = Degradation(blur=blur, resample="point")
+    small = reduced(PHOTOS[1][:96, :96], scale, degradation)
+    result = upscale(small, scale, "paper-linear-mapping", degradation=degradation)
+    assert psnr(reduced(result, scale, degradation), small) > 40
+
+
 @given(SIDES, SIDES, SCALES, st.integers(0, 255), st.sampled_from([1, 2, 3, 4, 5]))
 def test_flat_stays_flat(height, width, scale, level, channels):
     colour = (level + 40 * np.arange(channels)) % 255 + 1
