@@ -75,7 +75,7 @@ class RefinementSettings(Section):
 class Settings(Section):
     method: Method = Field(description="how detail is predicted; nearest only repeats pixels")
     edges: Literal["mirror", "wrap"] = Field(description="what lies beyond the border; wrap for textures that tile")
-    tile: int = Field(ge=16, le=1024, description="side, in input pixels, of the regions that learn on their own")
+    tile: int = Field(ge=16, le=1024, description="input pixels across a region that learns alone; fewer above x2.5")
     chroma: float = Field(ge=0, le=100, description="chroma gets the method where its contrast is this share of luma's")
     degradation: DegradationSettings = Field(default_factory=DegradationSettings)
     pyramid: PyramidSettings

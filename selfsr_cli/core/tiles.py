@@ -9,6 +9,10 @@ import numpy as np
 from selfsr_cli.core.frame import Pixels
 from selfsr_cli.core.grid import Axis
 
+_CACHED_SCALE = 2.5  # above this a tile's result would outgrow the processor's cache, so tiles shrink
+_SMALLEST = 48  # input pixels, below which too few examples would be left
+_LARGEST = 1024  # output pixels, which bounds each thread's memory
+
 
 class Span(NamedTuple):
     """One axis of a tile."""
@@ -16,6 +20,11 @@ class Span(NamedTuple):
     window: range  # input pixels, margins included; it may reach beyond the image
     output: Axis  # output pixels over the window, measured from its start
     keep: slice  # those of them that belong to this tile
+
+
+def tile_side(wanted: int, scale: float) -> int:
+    """The longest side of a tile, in input pixels."""
+    return math.ceil(min(wanted, max(wanted * _CACHED_SCALE / scale, _SMALLEST), _LARGEST / scale))
 
 
 def spans(before: int, after: int, longest: int, margin: int) -> list[Span]:

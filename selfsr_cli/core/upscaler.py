@@ -18,12 +18,11 @@ from selfsr_cli.core.evidence import Evidence
 from selfsr_cli.core.frame import Frame, Pixels, Plane, Size
 from selfsr_cli.core.grid import Axis, Grid, grid_of
 from selfsr_cli.core.reduction import Reduction
-from selfsr_cli.core.tiles import Span, cut, spans
+from selfsr_cli.core.tiles import Span, cut, spans, tile_side
 from selfsr_cli.core.workers import Workers
 from selfsr_cli.errors import ImageError
 
 _MARGIN = 4  # input pixels around a tile, so that its edges do not show
-_LARGEST_TILE = 1024  # output pixels on a side, which bounds each thread's memory at any scale
 
 
 def upscale_strips(
@@ -46,7 +45,7 @@ def upscale_strips(
         return
 
     upscaler = _TileUpscaler(frame, size, settings, degradation)
-    longest = min(settings.tile, math.ceil(_LARGEST_TILE / upscaler.scale))
+    longest = tile_side(settings.tile, upscaler.scale)
     margin = _MARGIN + math.ceil(2 * degradation.blur / upscaler.scale)
     rows, columns = (spans(before, after, longest, margin) for before, after in zip(frame.size, size, strict=True))
 
