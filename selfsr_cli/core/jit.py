@@ -85,6 +85,5 @@ class _Cache(caching.NullCache):
 
 @cache
 def _sources() -> str:
-    """A hash of every file that holds compiled code."""
-    texts = (path.read_bytes() for path in sorted(_CORE.rglob("*.py")))
-    return hashlib.sha256(b"".join(text for text in texts if b"core.jit" in text or b"numba" in text)).hexdigest()
+    """A hash of the whole core, since a kernel takes in functions and constants from other files."""
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(_CORE.rglob("*.py")))).hexdigest()

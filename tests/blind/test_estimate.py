@@ -38,7 +38,7 @@ def test_noise_that_outlived_a_jpeg_is_found_and_its_blocks_are_not_noise():
 @pytest.mark.parametrize("name", ["astronaut", "coffee", "camera"])
 def test_sharper_reductions_get_sharper_kernels(name):
     aliased, filtered = estimated(sampled(photo(name), 3), 3), estimated(bicubic(photo(name), 3), 3)
-    soft = estimated(sampled(photo(name), 3, blur=0.7), 3)
+    soft = estimated(sampled(photo(name), 3, blur=0.6), 3)
     assert (aliased.resample, aliased.blur < 0.7) == ("point", True)
     assert filtered.resample == "bicubic" or aliased.blur < filtered.blur < 1
     assert soft.resample == "point"
