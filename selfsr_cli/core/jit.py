@@ -16,7 +16,8 @@ from numba.misc.appdirs import AppDirs
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _CORE = Path(__file__).parent
-_OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "numpy", "_nrt": False}
+# Without `forceinline`, a called kernel exists twice, its sums perhaps in two orders, and a first run uses the other.
+_OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "numpy", "_nrt": False, "forceinline": True}
 _NUMBA_SETTINGS: Any = config  # made at import, unseen by type checkers
 _listeners: list[Callable[[], None]] = []
 

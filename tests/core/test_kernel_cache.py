@@ -4,6 +4,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+from PIL import Image
+from skimage import data
+
 import selfsr_cli
 
 PROGRAM = """
@@ -41,3 +44,10 @@ def test_kernels_are_reused_until_a_file_is_cut_or_a_callee_changes(tmp_path):
 def test_no_writable_folder_only_costs_a_compilation(tmp_path):
     (tmp_path / "file").touch()
     assert run(tmp_path, tmp_path / "file/cache") == "compiled 7"
+
+
+def test_the_run_that_compiles_gives_the_same_pixels_as_later_ones(selfsr, tmp_path):
+    Image.fromarray(data.camera()).save(tmp_path / "in.png")
+    for name in ("first.png", "later.png"):
+        selfsr("upscale", "in.png", "-o", name, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")})
+    assert Image.open(tmp_path / "first.png").tobytes() == Image.open(tmp_path / "later.png").tobytes()
