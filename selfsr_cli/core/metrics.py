@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from selfsr_cli.core.frame import Frame, Pixels
+from selfsr_cli.core.frame import Frame
 
 Luma = Literal["studio", "full", "rgb"]
 Values = NDArray[np.float64]  # (height, width) or (height, width, channels), on 0..255
@@ -44,12 +44,8 @@ def score(result: Frame, truth: Frame, luma: Luma = "studio", border: int = 0) -
     return Score(10 * math.log10(PEAK**2 / errors.value) if errors.value else math.inf, similarities.value)
 
 
-def _opaque(pixels: Pixels) -> int:
-    return 1 if pixels.dtype.kind == "f" else int(np.iinfo(pixels.dtype).max)
-
-
 def _as_float(frame: Frame) -> Frame:
-    return Frame(frame.pixels / np.float32(_opaque(frame.pixels)), frame.alpha)
+    return Frame(frame.pixels / np.float32(frame.opaque), frame.alpha)
 
 
 def _scored(frame: Frame, levels: tuple[float, float], luma: Luma) -> Values:
@@ -59,7 +55,7 @@ def _scored(frame: Frame, levels: tuple[float, float], luma: Luma) -> Values:
     if frame.colours == 4:
         colour = (PEAK - colour[..., :3]) * (1 - colour[..., 3:] / PEAK)
     if frame.alpha:
-        colour *= pixels[..., -1:] / _opaque(pixels)
+        colour *= pixels[..., -1:] / frame.opaque
     if luma == "rgb":
         return colour
     grey: Values = colour[..., 0] if frame.colours == 1 else colour @ BT601
