@@ -29,5 +29,5 @@ class DegradationSettings(Section):
         default="auto", description="pixel art, 1-bit scans and the like: allow no overshoot"
     )
     trust: Annotated[float, Field(ge=0, le=1)] | Auto = Field(
-        default="auto", description="share that is kept of what the method adds to interpolation"
+        default="auto", description="from 0, plain interpolation, to 1, all that the method adds"
     )

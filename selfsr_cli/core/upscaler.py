@@ -11,7 +11,7 @@ import numpy as np
 from selfsr_cli.config.schema import Settings
 from selfsr_cli.core.blind import cleaning
 from selfsr_cli.core.blind.degradation import Degradation
-from selfsr_cli.core.blind.hedge import hedged, plain_interpolation
+from selfsr_cli.core.blind.hedge import hedged
 from selfsr_cli.core.colour import Colour
 from selfsr_cli.core.enlarge import enlarge
 from selfsr_cli.core.evidence import Evidence
@@ -103,7 +103,7 @@ class _TileUpscaler:
         degradation = replace(self.degradation, noise=0, quantisation=None) if is_alpha else self.degradation
         evidence = Evidence(plane, self.scale, degradation, origin, self.colour.is_bounded and not is_chroma)
         result = enlarge(evidence, target, self.settings)
-        return result if trust == 1 else hedged(result, plain_interpolation(evidence, target), self.scale, trust)
+        return result if trust == 1 else hedged(result, evidence, target)
 
 
 def _contrast(plane: Plane) -> float:

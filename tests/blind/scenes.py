@@ -38,6 +38,10 @@ def bicubic(pixels, scale=2):
     return np.atleast_3d(image.resize((image.width // scale, image.height // scale), Image.Resampling.BICUBIC))
 
 
+def box(pixels, scale=2):
+    return np.atleast_3d(Image.fromarray(pixels.squeeze()).reduce(scale))
+
+
 def sampled(pixels, scale=2, blur=0):
     """No antialiasing but a Gaussian of `blur` small pixels."""
     values = cv2.GaussianBlur(pixels.astype(np.float32), (0, 0), blur * scale) if blur else pixels.astype(np.float32)

@@ -7,7 +7,6 @@ from scipy.fft import dctn, idctn
 
 from selfsr_cli.core.blind.cleaning import beyond_tolerance, clean, margin
 from selfsr_cli.core.blind.degradation import Degradation
-from selfsr_cli.core.blind.hedge import hedged
 from selfsr_cli.core.blind.shrinkage import shrink
 from selfsr_cli.core.colour import Colour
 from selfsr_cli.core.frame import Frame
@@ -80,13 +79,3 @@ def test_back_projection_ignores_what_quantisation_explains_and_no_more():
     assert np.abs(beyond_tolerance(0.2 * residual, (-5, 3), degradation)).max() < 1e-3
     kept = beyond_tolerance(500 * residual, (-5, 3), degradation)
     assert np.linalg.norm(kept - 500 * residual) < 0.05 * np.linalg.norm(500 * residual)
-
-
-def test_hedging_keeps_more_of_a_sharper_edge_than_of_a_halo():
-    plain = np.tile(np.float32([50, 50, 50, 50, 80, 120, 150, 150, 150, 150]), (6, 1))
-    result = np.tile(np.float32([50, 50, 50, 30, 60, 140, 170, 150, 150, 150]), (6, 1))
-    np.testing.assert_allclose(hedged(result, plain, 2, 1), result)
-    np.testing.assert_allclose(hedged(result, plain, 2, 0), plain)
-    change = (hedged(result, plain, 2, 0.8) - plain)[0]
-    assert change[5] == pytest.approx(16)
-    assert 0 < change[6] < 8

@@ -35,16 +35,27 @@ def test_noise_that_outlived_a_jpeg_is_found_and_its_blocks_are_not_noise():
     assert estimated(coded(small, "jpeg", 60)).noise == 0
 
 
-# A photo's own softness adds to the blur, so the blur that is recognised differs a little between them.
-@pytest.mark.parametrize(("name", "blur"), [("astronaut", 0.53), ("coffee", 0.6), ("camera", 0.6)])
-def test_sharper_reductions_get_sharper_kernels(name, blur):
-    aliased, filtered = estimated(sampled(photo(name), 3), 3), estimated(bicubic(photo(name), 3), 3)
-    soft = estimated(sampled(photo(name), 3, blur=blur), 3)
-    assert (aliased.resample, aliased.blur < 0.7) == ("point", True)
-    assert filtered.resample == "bicubic" or aliased.blur < filtered.blur < 1
-    assert soft.resample == "point"
-    assert 1.2 < soft.blur <= blur * 3
-    assert estimated(sampled(photo(name), 3, blur=0.8), 3).blur == 0  # so soft that it may be the scene
+@pytest.mark.parametrize("name", [*COLOUR, "camera", "coins"])
+@pytest.mark.parametrize("scale", [2, 3])
+def test_sharper_reductions_get_sharper_kernels(name, scale):
+    aliased, filtered = (estimated(reduce(photo(name), scale), scale) for reduce in (sampled, bicubic))
+    soft = estimated(sampled(photo(name), scale, blur=0.7), scale)
+    assert (aliased.resample, aliased.blur) == ("point", pytest.approx(0.2 * scale))
+    # A crisp photo can fill the notch. Its reduction is then still sharpened more than an aliased one.
+    assert filtered.resample == "bicubic" or (filtered.blur == aliased.blur and filtered.trust > aliased.trust)
+    # At x2 a photo's own softness could be this much, so the blur is not always believed.
+    assert 0.42 <= soft.blur / scale <= 0.52 or (scale, soft.resample) == (2, "bicubic")
+
+
+@pytest.mark.parametrize("name", [*COLOUR, "camera"])
+def test_input_so_soft_that_it_may_be_the_scene_is_not_deblurred(name):
+    found = estimated(sampled(photo(name), 3, blur=1.5), 3)
+    assert (found.blur, found.trust < 0.1) == (0, True)
+
+
+@pytest.mark.parametrize("codec", ["jpeg", "webp"])
+def test_detail_that_a_codec_erased_is_no_sign_of_blur(codec):
+    assert estimated(coded(sampled(photo("astronaut"), 3, blur=0.4), codec, 60), 3).blur <= 0.6
 
 
 @pytest.mark.parametrize("quality", [25, 75, 90])
@@ -88,7 +99,8 @@ def test_a_stated_clean_reduction_is_trusted_whole():
 
 
 def test_half_a_stated_kernel_leaves_the_rest_of_the_softness_to_the_other_half():
-    filtered, soft = bicubic(photo("coffee")), sampled(photo("coffee"), blur=0.7)
+    filtered, soft = bicubic(photo("chelsea")), sampled(photo("chelsea"), blur=0.7)
+    assert estimated(sampled(photo("chelsea")), blur=0).resample == "area"
     assert estimated(filtered, blur=0).resample == "bicubic"
     assert estimated(soft, blur=1.4).resample == "point"
     assert estimated(filtered, resample="bicubic").blur == 0
@@ -113,7 +125,7 @@ def test_weak_evidence_gets_the_harmless_kernel():
     ramp = np.tile(np.arange(200, dtype=np.uint8), (100, 1))[..., None]
     for pixels in (np.full((64, 64, 3), 90, np.uint8), photo("coffee")[100:116, 100:116], ramp):
         found = estimated(pixels)
-        assert (found.resample, found.blur, found.trust <= 0.6) == ("point", 0, True)
+        assert (found.blur, found.trust <= 0.15) == (0, True)
 
 
 @pytest.mark.filterwarnings("error")

@@ -7,13 +7,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from blind.scenes import bicubic, noisy, photo, psnr, sampled, text
+from blind.scenes import bicubic, box, noisy, photo, psnr, sampled, text, to_bytes
 from PIL import Image
 
 import selfsr_cli
 
 DAMAGE = {
     "bicubic.png": bicubic,
+    "box.png": box,
     "aliased.png": sampled,
     "soft.png": lambda pixels: sampled(pixels, blur=0.6),
     "noisy.png": lambda pixels: noisy(bicubic(pixels), 8),
@@ -79,3 +80,21 @@ def test_a_smooth_scene_is_not_taken_for_a_blurred_one(scale):
     truth = np.dstack([128 + 60 * np.sin(x / 3.1) + 50 * np.cos(y / 2.3 + x / 9)] * 3).round().astype(np.uint8)
     result = selfsr_cli.upscale(bicubic(truth, scale), scale)
     assert result[9:-9, 9:-9].std() == pytest.approx(truth[9:-9, 9:-9].std(), rel=0.02)  # deblurring adds over 10%
+
+
+@pytest.mark.parametrize("name", ["astronaut", "coffee", "camera"])
+def test_box_filtered_input_gains_most_of_what_stating_it_would(name):
+    truth = photo(name)
+    small = box(truth)
+    lanczos = psnr(np.asarray(Image.fromarray(small.squeeze()).resize(truth.shape[1::-1], Image.LANCZOS)), truth)
+    stated = selfsr_cli.upscale(small, 2, config={"degradation": {"resample": "area", "blur": 0}})
+    assert psnr(selfsr_cli.upscale(small, 2), truth) - lanczos > 0.7 * (psnr(stated, truth) - lanczos)
+
+
+@pytest.mark.parametrize("reduce", [box, sampled])
+def test_the_moire_of_a_fine_weave_is_not_made_worse(reduce):
+    y, x = np.mgrid[:288, :288]
+    weave = 1 + 0.25 * np.sin(1.75 * x + 0.5 * y + 4 * np.sin(y / 40)) * (x > 200)
+    truth = to_bytes(photo("astronaut")[:288, 96:384] * weave[..., None])
+    lanczos = Image.fromarray(reduce(truth)).resize((288, 288), Image.Resampling.LANCZOS)
+    assert psnr(selfsr_cli.upscale(reduce(truth), 2), truth) > psnr(np.asarray(lanczos), truth) - 0.1

@@ -15,7 +15,7 @@ class Degradation:
     noise: float = 0
     quantisation: Quantisation | None = None
     hard_edges: bool = False
-    trust: float = 1  # the share that is kept of what the method adds to interpolation
+    trust: float = 1  # from 0, plain interpolation, to 1, all that the method adds
 
     def as_settings(self) -> dict[str, object]:
         """Values for the `degradation` section that pin this estimate."""

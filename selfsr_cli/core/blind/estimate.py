@@ -14,6 +14,7 @@ from selfsr_cli.core.frame import Frame
 
 # The Gaussian sigma, in input pixels, that softens about as much as each kind of resampling.
 _WIDTHS: dict[Resample, float] = {"point": 0, "area": 0.26, "lanczos": 0.3, "bicubic": 0.33}
+_USUAL: tuple[Resample, ...] = ("point", "area", "bicubic")
 _LEAST_STEP = 1.5  # finer quantisation does no more harm than rounding to 8 bits
 _FOR_HARD_EDGES = Kernel("point", 0.26, 1)
 
@@ -65,7 +66,8 @@ def _resample_and_blur(seen: Kernel, stated: DegradationSettings, scale: float) 
     variance = _WIDTHS[seen.resample] ** 2 + seen.blur**2
     if stated.blur != "auto":
         blur = stated.blur * (scale if stated.blur_unit == "input" else 1)
-        is_antialiased = variance - (blur / scale) ** 2 > (_WIDTHS["bicubic"] / 2) ** 2  # what was seen leans low
-        return stated.resample if stated.resample != "auto" else "bicubic" if is_antialiased else "point", blur
+        left = sqrt(max(variance - (blur / scale) ** 2, 0))
+        nearest = min(_USUAL, key=lambda kind: abs(_WIDTHS[kind] - left))
+        return nearest if stated.resample == "auto" else stated.resample, blur
     resample = seen.resample if stated.resample == "auto" else stated.resample
     return resample, round(scale * sqrt(max(variance - _WIDTHS[resample] ** 2, 0)), 2)

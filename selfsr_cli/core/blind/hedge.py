@@ -8,26 +8,46 @@ from selfsr_cli.core.frame import Plane
 from selfsr_cli.core.grid import Grid, grid_of
 from selfsr_cli.core.resample import blend, resample
 
-_OVERSHOOT_POWER = 7  # at a trust of 0.87 this keeps 38% of an overshoot, and at 0.6 next to none
-_ALIASED = 0.2  # input pixels of blur, below which point sampling leaves strong aliases
+_FAINT = 0.05  # power at which detail begins to count; about that of rounding to 8 bits
+_RISE = 0.65  # of the share, with the log of the fine detail's power
+_MOST = 1.1  # estimates lean to the sharp side, so the strongest edges want a little more than they get
+_MOIRE = 0.11  # fine detail is doubted when this much of it outweighs the coarse detail beside it
+_OVERSHOOT = 0.47  # the part of it that is taken back when there is no trust
+_ALIASED, _ALIASES = 0.3, 0.165  # input pixels of blur below which there are aliases; their part of the finest detail
 
 
-def hedged(result: Plane, plain: Plane, scale: float, trust: float) -> Plane:
-    """Keep `trust` of the step from `plain` interpolation to `result`, and far less of what leaves its local range.
+def hedged(result: Plane, evidence: Evidence, target: Grid) -> Plane:
+    """Go a share of the way from plain interpolation to `result`: none at a trust of 0, and all of it at 1."""
+    low, degradation, trust = evidence.low, evidence.degradation, evidence.degradation.trust
+    smooth = _smoothed(low)
+    fine, coarse = low - smooth, smooth - _mean_nearby(smooth)
+    fine -= _smoothed(fine)
+    share = _share(_mean_nearby(fine * fine) + _FAINT, _mean_nearby(coarse * coarse) + _FAINT, trust)
 
-    Too much assumed blur shows as halos, and a soft original as lines that are too thin and too strong.
-    Both are overshoot, which a right result has little of.
+    if degradation.resample in ("point", "area") and degradation.blur < _ALIASED * evidence.scale:
+        low = low - _ALIASES * fine
+    plain = resample(low, grid_of(low), target, "lanczos")
+    # Too much assumed blur shows as halos, and a soft original as lines that are too thin and too strong.
+    window = np.ones((2 * round(evidence.scale) + 1,) * 2, np.uint8)
+    within = np.asarray(cv2.min(cv2.max(result, cv2.erode(plain, window)), cv2.dilate(plain, window)), np.float32)
+    change = blend(result, within, _OVERSHOOT * (1 - trust)) - plain
+    return np.asarray(cv2.accumulateProduct(change, cv2.resize(share, plain.shape[::-1]), plain), np.float32)
+
+
+def _share(fine: Plane, coarse: Plane, trust: float) -> Plane:
+    """The share around each input pixel, from the power of its fine and its coarse detail. Edges get the most.
+
+    With no fine detail Lanczos is nearly right, and the method only sharpens, for a kernel that may be wrong.
+    At an edge Lanczos leaves steps and ripples, which are wrong under any kernel.
+    Fine detail with no coarse detail beside it is a weave or its moiré, which sharpening may as well make worse.
     """
-    window = np.ones((2 * round(scale) + 1,) * 2, np.uint8)
-    within = cv2.min(cv2.max(result, cv2.erode(plain, window)), cv2.dilate(plain, window))
-    beyond = trust**_OVERSHOOT_POWER
-    kept = cv2.addWeighted(within, trust - beyond, result, beyond, 0)
-    return np.asarray(cv2.scaleAdd(plain, 1 - trust, kept), np.float32)
+    share = np.minimum(trust**4 + _RISE * trust * (1 - trust) * np.log(fine / _FAINT), _MOST)
+    return np.asarray(share * coarse / (coarse + _MOIRE * (1 - trust) * fine), np.float32)
 
 
-def plain_interpolation(evidence: Evidence, target: Grid) -> Plane:
-    """Lanczos, moved up to halfway to the softer bicubic where the finest detail is mostly aliases."""
-    low, degradation = evidence.low, evidence.degradation
-    lanczos = resample(low, grid_of(low), target, "lanczos")
-    aliasing = 1 - (degradation.blur / evidence.scale / _ALIASED) ** 2 if degradation.resample == "point" else 0
-    return blend(lanczos, resample(low, grid_of(low), target, "bicubic"), aliasing / 2) if aliasing > 0 else lanczos
+def _smoothed(plane: Plane) -> Plane:
+    return np.asarray(cv2.GaussianBlur(plane, (3, 3), 0, borderType=cv2.BORDER_REFLECT), np.float32)
+
+
+def _mean_nearby(plane: Plane) -> Plane:
+    return np.asarray(cv2.GaussianBlur(plane, (9, 9), 2.6, borderType=cv2.BORDER_REFLECT), np.float32)

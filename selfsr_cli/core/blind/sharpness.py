@@ -2,33 +2,40 @@
 
 Scenes have smoothly falling spectra. An antialiasing filter cuts a notch into that at the highest frequencies,
 which plain sampling fills with aliases instead; a blur steepens the whole upper half. A soft lens looks a little
-like both, and the more so the smaller the scale. So each measure has an allowance for it, and every answer leans
-to the sharp side: too little blur costs only sharpness, too much gives halos.
+like both, and the more so the smaller the scale, so each measure has an allowance for it.
 
-The weights and thresholds give the best mean gain over Lanczos on tuning images, with each loss counted many times.
+Nothing tells a sharp scene that was averaged over each pixel from a softer one that was sampled at points.
+Both get one kernel, which lies between the two.
+
+The weights give the best mean gain over Lanczos on tuning images, with each loss counted many times.
 """
 
+from math import exp
 from typing import NamedTuple
 
 import numpy as np
 
 from selfsr_cli.config.degradation import Resample
-from selfsr_cli.core.blind.dct import ACROSS, BAND, DOWN, SIDE, Floats
+from selfsr_cli.core.blind.dct import ACROSS, BAND, DOWN, SIDE
 from selfsr_cli.core.blind.quantisation import Quantisation
 from selfsr_cli.core.blind.sample import Sample
-from selfsr_cli.core.blind.spectrum import ROUNDING, Spectrum
+from selfsr_cli.core.blind.spectrum import ROUNDING, Band, Spectrum
 
-# Bands of a block's coefficients, by the higher and the lower of their two frequency numbers.
 _HIGHER, _LOWER = np.maximum(DOWN, ACROSS), np.minimum(DOWN, ACROSS)
-_AXES = (_HIGHER > 5) & (_LOWER < 2)
-_DIAGONAL = (_HIGHER <= 5) & (_LOWER >= 3)
-_CORNER, _TIP = _LOWER >= 5, BAND >= 13
+_RINGS = np.equal.outer(np.arange(SIDE), _HIGHER)  # by the higher of the two frequency numbers
 
+
+def _square(first: int, last: int) -> Band:
+    """The coefficients whose two frequency numbers both lie in this range."""
+    return (first <= _LOWER) & (last >= _HIGHER)
+
+
+_DIAGONAL, _TIP, _AXES = _square(3, 5), BAND >= 13, (_HIGHER > 5) & (_LOWER < 2)
 _DETAIL = ((DOWN**2 + ACROSS**2) / (DOWN**2 + ACROSS**2).sum()).astype(np.float32)
 _FEWEST_BLOCKS = 40  # with detail; fewer give no steady spectrum
-_ANTIALIASED = 0.43  # the notch from which bicubic is assumed
-_STEEPEST_LENS = [1, 1.5, 2, 3, 5], [10, 6.1, 4.55, 3.75, 3.4]  # scales, and the steepness that is no sign of blur
-_STEEPEST_BLUR = 1.25  # beyond that; no usual reduction makes a spectrum steeper
+_INTACT = 0.01  # the most of the spectrum that may be erased if a blur is to be undone: codecs steepen it too
+_BLURS = [1.2, 1.7], [0.42, 0.52]  # steepnesses, and the sigmas in input pixels that they stand for
+_STEEPEST_FALL = 5.6  # over three rings; no usual reduction makes a scene with edges fall further
 
 
 class Kernel(NamedTuple):
@@ -37,67 +44,59 @@ class Kernel(NamedTuple):
     trust: float
 
 
-_HARMLESS = Kernel("point", 0, 0.38)
-_SMOOTH_SCENE = Kernel("bicubic", 0, 0.38)  # deblurring it would only raise its contrast
+_HARMLESS = Kernel("point", 0, 0.15)
+_SMOOTH_SCENE = Kernel("bicubic", 0, 0.06)  # deblurring it would only raise its contrast
+_BOX_OR_POINT = 0.2  # sigma in input pixels
 
 
 def likely_kernel(sample: Sample, scale: float, noise: float, quantisation: Quantisation | None) -> Kernel:
-    """From sharpest to softest: plain sampling, a box-like blur, bicubic, or a Gaussian. `noise` is that of luma."""
+    """From sharpest to softest: a box or plain sampling, bicubic, or a Gaussian. `noise` is that of luma."""
     steps = quantisation.luma.ravel() if quantisation else np.zeros(SIDE * SIDE, np.float32)
     detail = sample.power @ _DETAIL
     if np.count_nonzero(detail > 2 * ROUNDING) < _FEWEST_BLOCKS:
         return _HARMLESS
-    # In `typical` all blocks count alike, unless their detail is lost. In `strong` the edges in focus prevail.
-    lost = 2 + noise**2 + np.square(steps[_HIGHER >= 5]).mean() / 7
-    typical = Spectrum(sample, 1 / (detail + np.float32(lost)), noise, steps)
+    # In `quiet` faint texture prevails, whose own spectrum is nearly level. In `strong` the edges in focus do.
+    lost = np.float32(2 + noise**2 + np.square(steps[_HIGHER >= 5]).mean() / 7)
+    quiet = Spectrum(sample, np.sqrt(detail) / np.square(detail + lost), noise, steps)
     strong = Spectrum(sample, np.ones_like(detail), noise, steps)
-    lens = max(2 / scale, 0.4)  # how much of the original's own softness is left, relative to x2
-
-    # A separable filter cuts the corner of the spectrum twice, so the notch is clearest there.
-    depth, erased = typical.fall(_DIAGONAL, _TIP), typical.doubt(_DIAGONAL, 3)
-    softness = _own_softness(sample, strong, lens)
-    notch = 0.81 * depth - 0.18 * lens - 1.05
-    notch += erased * (_notch_at_the_rim(typical, lens) - notch)
-    excess = _steepness(typical, strong) - np.interp(scale, *_STEEPEST_LENS)
-    if notch >= _ANTIALIASED and excess > _STEEPEST_BLUR:
+    if max(strong.fall(_RINGS[ring], _RINGS[ring + 3]) for ring in range(1, 5)) > _STEEPEST_FALL:
         return _SMOOTH_SCENE
-    if notch >= _ANTIALIASED and excess > 0:
-        blur, trust = np.interp(excess, [0, 0.5, 1], [0.4, 0.5, 0.53]), np.interp(excess, [0, 0.5], [0.75, 0.92])
-        return Kernel("point", float(blur), float(trust))
+    erased = quiet.doubt(_DIAGONAL)
+    lens = 2 / min(max(scale, 1.5), 3) - 1  # how much more of the original's own softness is left than at x2
+    notch, steepness = _notch(quiet, strong, erased, lens), _steepness(quiet, strong, erased, lens)
 
-    softness *= 1 - erased
-    notch -= softness
-    if notch >= _ANTIALIASED:
-        return Kernel("bicubic", 0, float(np.interp(notch - _ANTIALIASED, [0, 0.25], [0.8, 0.95])))
-    blur = np.interp(notch, [-0.25, -0.1, _ANTIALIASED], [0.12, 0.16, 0.23]) * (notch > -0.25)
-    # Noise and artefacts are errors of Lanczos too, so there is more to gain by the method and less to lose.
-    trust = np.interp(notch, [-0.45, 0, _ANTIALIASED], [_HARMLESS.trust, 0.66, 0.83]) - 0.27 * softness + 0.12 * erased
-    return Kernel("point", float(blur), max(float(trust), _HARMLESS.trust))
-
-
-def _steepness(typical: Spectrum, strong: Spectrum) -> float:
-    """The fall towards the corner, less the last drop at the rim, which is a filter's and not a blur's."""
-    fall = 1.05 * strong.fall(_DIAGONAL & (_HIGHER < 5), _CORNER) + 0.45 * typical.fall(_DIAGONAL, _TIP)
-    return fall - 0.5 * typical.fall(_HIGHER == 5, _HIGHER == 7) - strong.doubt(_CORNER, 0.5)
+    # The softer the input, the more it is that Lanczos leaves undone, and the less there is to fear from aliases.
+    log_odds = 0.3 * steepness - 0.7
+    if steepness > 0 and erased < _INTACT:
+        return Kernel("point", float(np.interp(steepness, *_BLURS)), _share(0.88 * steepness - 1.55))
+    if notch > 0:
+        return Kernel("bicubic", 0, _share(log_odds))
+    # At a large scale a missing notch means strong aliases; at a small one, only that the original was sharp.
+    log_odds += 1.15 - 0.76 * notch * lens
+    stripes = max(quiet.fall(_AXES, _DIAGONAL) + 0.33, 0)  # level ones alias into patterns that look real
+    return Kernel("point", _BOX_OR_POINT, _share(log_odds - 0.5 * stripes))
 
 
-def _notch_at_the_rim(typical: Spectrum, lens: float) -> float:
-    """A less certain measure, for when noise or a codec has erased the corner. Without evidence it says bicubic."""
-    stripes = typical.fall(_AXES, _DIAGONAL)  # level stripes and grids notch the rim even when they alias
-    notch = 1.9 * typical.fall(_HIGHER == 5, _HIGHER == 7) - 0.32 * stripes - 1.05 * lens - 0.67
-    return notch + typical.doubt(_HIGHER == 5, 0.2) * (1.07 - notch)
+def _notch(quiet: Spectrum, strong: Spectrum, erased: float, lens: float) -> float:
+    """Above 0 if the spectrum bends down at its very end. A separable filter cuts the corner twice."""
+    bend = 2.26 * quiet.fall(_square(5, 6), _TIP) - 1.18 * quiet.fall(_square(2, 3), _square(4, 5))
+    return (1 - erased) * bend + 2.63 * _rim(strong) + 1.63 * _corner(strong) + 2.5 * lens - 0.4 * erased - 4.5
 
 
-def _own_softness(sample: Sample, strong: Spectrum, lens: float) -> float:
-    """How much of the notch may be the original's own: a picture full of detail, and not one crisp edge in it."""
-    bands = np.array([_HIGHER == 1, (_HIGHER == 2) | (_HIGHER == 3)], np.float32)
-    coarse, finer = bands / bands.sum(axis=1, keepdims=True) @ sample.power.T
-    detail = np.log(_quantile((finer + 0.02) / (coarse + 50), 0.5))
-    blocks = np.ascontiguousarray(sample.luma.T).reshape(SIDE, SIDE, -1)
-    jumps = np.maximum(*(np.abs(np.diff(blocks, axis=axis)).max(axis=(0, 1)) for axis in (0, 1)))
-    crispest = np.log(_quantile(jumps / (np.ptp(blocks, axis=(0, 1)) + 10), 0.995) + 1e-3)
-    return max(float(0.24 * detail - 1.63 * crispest + 0.28 * strong.fall(_DIAGONAL, _TIP) + 0.71 * lens - 1.08), 0)
+def _steepness(quiet: Spectrum, strong: Spectrum, erased: float, lens: float) -> float:
+    """Above 0 if it falls all the way, and not just at the rim, where the drop is a filter's and not a blur's."""
+    tip = (1 - erased) * (quiet.fall(_DIAGONAL, _TIP) - 2.37)
+    fall = 1.6 * strong.fall(_RINGS[2], _RINGS[4]) + 0.67 * _corner(strong) + 1.78 * tip
+    return fall - 3.5 * _rim(strong) - 2.7 * lens - 4.1
 
 
-def _quantile(values: Floats, share: float) -> float:
-    return float(np.sort(values)[int(share * len(values))])  # NumPy's own would import its masked arrays
+def _rim(spectrum: Spectrum) -> float:
+    return spectrum.fall(_RINGS[6], _RINGS[7])
+
+
+def _corner(spectrum: Spectrum) -> float:
+    return spectrum.fall(_square(3, 4), _square(5, 7))
+
+
+def _share(log_odds: float) -> float:
+    return 1 / (1 + exp(-log_odds))

@@ -24,7 +24,7 @@ class Spectrum:
         """The log of the ratio of two bands' power."""
         return float(self.levels[coarse].mean() - self.levels[fine].mean())
 
-    def doubt(self, band: Band, caution: float) -> float:
+    def doubt(self, band: Band) -> float:
         """From 0 where the band stands well above noise and quantisation, to 1 where it is lost in them."""
-        disturbance = caution * (self.noise**2 + np.square(self.steps[band]).mean() / 12)
+        disturbance = 3 * (self.noise**2 + np.square(self.steps[band]).mean() / 12)
         return float(disturbance / (disturbance + np.exp(self.levels[band].mean())))
