@@ -86,6 +86,16 @@ def test_only_drawings_without_antialiasing_have_hard_edges():
     assert (found.hard_edges, found.noise, found.quantisation) == (False, 0, None)
 
 
+@pytest.mark.parametrize("size", [20, 30, 48])
+@pytest.mark.parametrize("scale", [2, 3, 4])
+def test_a_screenshot_gets_no_kernel_wider_than_a_pixel_unless_it_was_resized(size, scale):
+    page = text(size).copy()
+    page[:, ::40] = page[:, 1::40] = page[:, 2::40] = 90  # the rules of a table
+    found = estimated(page, scale)
+    assert found.resample == "area" or (found.resample, found.blur <= 0.21 * scale) == ("point", True)
+    assert estimated(bicubic(page)).resample != "area"
+
+
 def test_stated_values_are_used_as_given():
     stated = {"blur": 1.25, "resample": "area", "noise": 4, "compression": 7, "hard_edges": True, "trust": 0.5}
     for frame in (photo("coffee"), coded(photo("coffee"), "jpeg", 50)):

@@ -17,6 +17,7 @@ import numpy as np
 
 from selfsr_cli.config.degradation import Resample
 from selfsr_cli.core.blind.dct import ACROSS, BAND, DOWN, SIDE
+from selfsr_cli.core.blind.graphics import has_clean_steps
 from selfsr_cli.core.blind.quantisation import Quantisation
 from selfsr_cli.core.blind.sample import Sample
 from selfsr_cli.core.blind.spectrum import ROUNDING, Band, Spectrum
@@ -67,7 +68,10 @@ def likely_kernel(sample: Sample, scale: float, noise: float, quantisation: Quan
 
     # The softer the input, the more it is that Lanczos leaves undone, and the less there is to fear from aliases.
     log_odds = 0.3 * steepness - 0.7
-    if steepness > 0 and erased < _INTACT:
+    is_blurred = steepness > 0 and erased < _INTACT
+    if (is_blurred or notch > 0) and has_clean_steps(sample):
+        return Kernel("area", 0, _share(log_odds))
+    if is_blurred:
         return Kernel("point", float(np.interp(steepness, *_BLURS)), _share(0.88 * steepness - 1.55))
     if notch > 0:
         return Kernel("bicubic", 0, _share(log_odds))
@@ -80,7 +84,7 @@ def likely_kernel(sample: Sample, scale: float, noise: float, quantisation: Quan
 def _notch(quiet: Spectrum, strong: Spectrum, erased: float, lens: float) -> float:
     """Above 0 if the spectrum bends down at its very end. A separable filter cuts the corner twice."""
     bend = 2.26 * quiet.fall(_square(5, 6), _TIP) - 1.18 * quiet.fall(_square(2, 3), _square(4, 5))
-    return (1 - erased) * bend + 2.63 * _rim(strong) + 1.63 * _corner(strong) + 2.5 * lens - 0.4 * erased - 4.5
+    return (1 - erased) * bend + 2.63 * _rim(strong) + 1.63 * _corner(strong) + 2.5 * lens - 4.5
 
 
 def _steepness(quiet: Spectrum, strong: Spectrum, erased: float, lens: float) -> float:
