@@ -35,4 +35,4 @@ def has_clean_steps(sample: Sample) -> bool:
 
 def _edge_blocks(sample: Sample) -> Floats:
     blocks = sample.luma[:: len(sample) // 1000 + 1]
-    return blocks[np.ptp(blocks, axis=1) > _EDGE]
+    return np.compress(np.ptp(blocks, axis=1) > _EDGE, blocks, axis=0)
