@@ -57,3 +57,6 @@ refinement:
   last_threshold: 42
   momentum: 0.8
   anchor: 0.02
+correction:
+  lessons: 0
+  steps: 150

@@ -8,10 +8,9 @@ patches:
   flat: 1.5
 dictionary:
   levels: 3
-  turns: 5
 linear_mapping:
   spacing: 2
-  neighbours: 5
+  neighbours: 7
 refinement:
   rounds: 20
   step_rounds: 2
@@ -20,3 +19,5 @@ refinement:
   regroup: 5
   last_threshold: 20
   momentum: 0.65
+correction:
+  lessons: 120

@@ -72,6 +72,11 @@ class RefinementSettings(Section):
     anchor: float = Field(ge=0, le=1, description="pull towards the unrefined result, which keeps faint texture")
 
 
+class CorrectionSettings(Section):
+    lessons: int = Field(ge=0, le=1000, description="trial enlargements that teach the method's errors; 0 for none")
+    steps: int = Field(ge=1, le=2000, description="of fitting the errors, for each lesson")
+
+
 class Settings(Section):
     method: Method = Field(description="how detail is predicted; nearest only repeats pixels")
     edges: Literal["mirror", "wrap"] = Field(description="what lies beyond the border; wrap for textures that tile")
@@ -85,6 +90,7 @@ class Settings(Section):
     lrmr: LrmrSettings
     back_projection: BackProjectionSettings
     refinement: RefinementSettings
+    correction: CorrectionSettings
 
     @property
     def predictor(self) -> PredictorSettings:

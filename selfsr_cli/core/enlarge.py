@@ -4,6 +4,7 @@ from collections import deque
 from functools import partial
 
 from selfsr_cli.config.schema import Settings
+from selfsr_cli.core.correction import Corrector
 from selfsr_cli.core.dictionary import Examples, join
 from selfsr_cli.core.evidence import Evidence
 from selfsr_cli.core.frame import Plane
@@ -15,7 +16,7 @@ from selfsr_cli.core.refine import refine
 from selfsr_cli.core.resample import resample
 
 
-def enlarge(evidence: Evidence, target: Grid, settings: Settings) -> Plane:
+def enlarge(evidence: Evidence, target: Grid, settings: Settings, corrector: Corrector | None = None) -> Plane:
     """Grow the plane step by step until it lies on `target`.
 
     Each step interpolates, predicts the detail of every patch from the dictionary, back-projects, and adds what it
@@ -29,7 +30,11 @@ def enlarge(evidence: Evidence, target: Grid, settings: Settings) -> Plane:
 
     def settle(estimate: Plane, grid: Grid, ratio: float) -> Plane:
         project = partial(evidence.back_project, grid=grid, ratio=ratio, settings=settings.back_projection)
-        return refine(project(estimate), project, settings.refinement, ratio, final=grid is target)
+        estimate = refine(project(estimate), project, settings.refinement, ratio, final=grid is target)
+        if corrector:
+            for fineness, share in corrector.passes(ratio, step, final=grid is target):
+                estimate = project(corrector.apply(estimate, grid, scaled(start, fineness), share))
+        return estimate
 
     estimate, grid = plane, start
     for number in range(1, count + 1):

@@ -17,6 +17,7 @@ from selfsr_cli.core.enlarge import enlarge
 from selfsr_cli.core.evidence import Evidence
 from selfsr_cli.core.frame import Frame, Pixels, Plane, Size
 from selfsr_cli.core.grid import Axis, Grid, grid_of
+from selfsr_cli.core.practice import learn_corrector, sources_of
 from selfsr_cli.core.reduction import Reduction
 from selfsr_cli.core.tiles import Span, cut, spans, tile_side
 from selfsr_cli.core.workers import Workers
@@ -44,7 +45,7 @@ def upscale_strips(
         yield frame.pixels
         return
 
-    upscaler = _TileUpscaler(frame, size, settings, degradation)
+    upscaler = _TileUpscaler(frame, size, settings, degradation, workers)
     longest = tile_side(settings.tile, upscaler.scale)
     margin = _MARGIN + math.ceil(2 * degradation.blur / upscaler.scale)
     rows, columns = (spans(before, after, longest, margin) for before, after in zip(frame.size, size, strict=True))
@@ -63,10 +64,16 @@ def upscale_strips(
 class _TileUpscaler:
     """Colour, cleaning and the choice of which planes get the method, for the tiles of one frame."""
 
-    def __init__(self, frame: Frame, size: Size, settings: Settings, degradation: Degradation) -> None:
+    def __init__(
+        self, frame: Frame, size: Size, settings: Settings, degradation: Degradation, workers: Workers
+    ) -> None:
         self.frame, self.settings, self.degradation = frame, settings, degradation
         self.scale = max(after / before for before, after in zip(frame.size, size, strict=True))
         self.colour = Colour(frame)
+        self.corrector = None
+        if settings.correction.lessons and settings.method != "nearest":
+            sources = sources_of(frame.size, lambda rows, columns: self._clean_planes(rows, columns)[0])
+            self.corrector = learn_corrector(sources, self.scale, degradation, settings, workers)
 
     def upscale(self, rows: Span, columns: Span) -> Pixels:
         target = rows.output, columns.output
@@ -102,7 +109,7 @@ class _TileUpscaler:
         is_alpha = index == self.frame.colours
         degradation = replace(self.degradation, noise=0, quantisation=None) if is_alpha else self.degradation
         evidence = Evidence(plane, self.scale, degradation, origin, self.colour.is_bounded and not is_chroma)
-        result = enlarge(evidence, target, self.settings)
+        result = enlarge(evidence, target, self.settings, None if is_chroma or is_alpha else self.corrector)
         return result if trust == 1 else hedged(result, evidence, target)
 
 

@@ -19,6 +19,10 @@ class Workers(ThreadPoolExecutor):
         self.jobs = jobs
         self.stopping = Event()  # once set, `ordered` raises CancelledError before its next item
 
+    def check_stopping(self) -> None:
+        if self.stopping.is_set():
+            raise CancelledError
+
     def ordered(self, function: Callable[[Item], Result], items: Iterable[Item], ahead: int = 0) -> Iterator[Result]:
         """Yield `function(item)` for each item in order, with at most `ahead` + 2 x `jobs` results waiting.
 
@@ -29,8 +33,7 @@ class Workers(ThreadPoolExecutor):
         waiting: deque[_Task[Item, Result]] = deque()
 
         def run(item: Item) -> Result:
-            if self.stopping.is_set():
-                raise CancelledError
+            self.check_stopping()
             return function(item)
 
         try:

@@ -1,0 +1,41 @@
+"""Taking from an estimate the errors that the method made on the image's lessons."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from selfsr_cli.core.cells import describe_cells
+from selfsr_cli.core.frame import Plane
+from selfsr_cli.core.grid import Grid, resized
+from selfsr_cli.core.network import Network
+from selfsr_cli.core.resample import resample
+
+ERROR_UNIT = 0.2  # of a cell's contrast, so that the network's outputs are near 1
+
+_FINEST = 4  # times the input; finer levels hold nothing that the lessons speak of
+
+
+@dataclass(frozen=True)
+class Corrector:
+    network: Network  # from a cell's features to the errors of its block
+
+    @staticmethod
+    def passes(ratio: float, step: float, final: bool) -> list[tuple[float, float]]:
+        """For a level `ratio` times the input: the ratios at which to correct it, each with the share to apply.
+
+        Lessons double their input, so the level nearest to that gains most, and later steps build on it.
+        """
+        if final:
+            return [(2, 0.7), (min(max(ratio, 2), _FINEST), 0.7)]
+        return [(2, 1)] if 1 / step <= (ratio / 2) ** 2 < step else []
+
+    def apply(self, estimate: Plane, grid: Grid, view: Grid, share: float) -> Plane:
+        """Correct `estimate`, which lies on `grid`, by the errors that it seems to have when seen on `view`."""
+        rows, columns = (axis.count + axis.count % 2 for axis in view)
+        view = resized(view, (rows, columns))
+        plane = estimate if view == grid else resample(estimate, grid, view, "lanczos")
+        cells = describe_cells(plane)
+        change = cells.paint(self.network(cells.features), plane)
+        change = change if view == grid else resample(change, view, grid, "lanczos")
+        return np.asarray(cv2.scaleAdd(change, share * ERROR_UNIT, estimate), np.float32)

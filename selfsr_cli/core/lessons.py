@@ -1,0 +1,115 @@
+"""Enlargements whose right answer is known: a warped piece of the image is reduced, and enlarged again."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from selfsr_cli.config.schema import Settings
+from selfsr_cli.core.blind.degradation import Degradation
+from selfsr_cli.core.cells import FAINT, describe_cells
+from selfsr_cli.core.correction import ERROR_UNIT
+from selfsr_cli.core.enlarge import enlarge
+from selfsr_cli.core.evidence import Evidence
+from selfsr_cli.core.frame import Plane
+from selfsr_cli.core.grid import Axis, Grid, grid_of, resized, scaled
+from selfsr_cli.core.lanes import Array
+from selfsr_cli.core.reduction import Reduction
+from selfsr_cli.core.resample import blend, resample
+
+_LOW = Axis(64), Axis(64)  # a lesson's input
+_KEPT = 1536  # of a lesson's cells
+_ZOOMS = 0.4, 0.85  # of the doubled image; near 1, a lesson's answer would be the method's own guess
+_LARGEST_ERROR = 2  # in error units
+_HOPELESS = 1.3  # times the detail nearby: an error that only moiré gives
+
+
+class Lesson(NamedTuple):
+    """A row for each of some cells of the method's result."""
+
+    features: Array
+    errors: Array  # what its block lacks, in error units
+    weights: Array
+
+
+class Teacher:
+    """Sets lessons for an image that is to grow by `scale`. They double their input, or do less if the image will."""
+
+    def __init__(self, scale: float, degradation: Degradation, settings: Settings) -> None:
+        self.scale, self.degradation, self.settings = scale, degradation, _quick(settings)
+        self.ratio = min(scale, 2)
+
+    def doubled(self, plane: Plane) -> Plane:
+        """Material for lessons: unlike the input, it can be turned and reduced without aliases."""
+        return self._enlarged(plane, 2)
+
+    def lesson(self, doubled: Plane, random: np.random.Generator) -> Lesson:
+        high, double = scaled(_LOW, self.ratio), scaled(_LOW, 2)
+        piece = _warped(doubled, round(high[0].count / random.uniform(*_ZOOMS)), random)
+        truth = resample(piece, resized(_LOW, piece.shape), high, "bicubic")
+        truth = blend(truth, _blurred(truth, 0.7), random.uniform(-0.4, 0.4)).clip(0, 255)  # originals vary in focus
+        guess = self._enlarged(self._reduction(_LOW, self.ratio).reduce(truth), self.ratio)
+        if high != double:
+            guess, truth = (resample(plane, high, double, "lanczos") for plane in (guess, truth))
+        return _errors_of(guess, truth, random)
+
+    def _reduction(self, low: Grid, ratio: float) -> Reduction:
+        return Reduction.of(self.degradation, self.scale, scaled(low, ratio), low, ratio)
+
+    def _enlarged(self, plane: Plane, ratio: float) -> Plane:
+        reduction = self._reduction(grid_of(plane), ratio)
+        evidence = Evidence(plane, ratio, Degradation(reduction.blur, reduction.kind))
+        return enlarge(evidence, reduction.high, self.settings)
+
+
+def _quick(settings: Settings) -> Settings:
+    """The same method with less effort. Its errors are of the same kinds, and many lessons beat few exact ones."""
+    values = settings.model_dump()
+    for section, key, bound, value in [
+        ("pyramid", "step", max, 1.19),
+        ("dictionary", "levels", min, 1),
+        ("dictionary", "turns", min, 0),
+        ("linear_mapping", "spacing", max, 3),
+        ("refinement", "rounds", min, 6),
+        ("refinement", "step_rounds", min, 0),
+        ("refinement", "radius", min, 6),
+        ("refinement", "members", min, 8),
+        ("refinement", "regroup", max, 6),
+    ]:
+        values[section][key] = bound(values[section][key], value)
+    return Settings.model_validate(values)
+
+
+def _blurred(plane: Array, sigma: float) -> Plane:
+    return np.asarray(cv2.GaussianBlur(plane, (0, 0), sigma), np.float32)
+
+
+def _warped(plane: Plane, side: int, random: np.random.Generator) -> Plane:
+    """A square from anywhere in `plane`, turned, and stretched up to twofold in some direction."""
+
+    def turn(angle: float) -> Array:
+        return np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
+
+    first, second = random.uniform(0, 2 * math.pi, 2)
+    matrix = turn(first) @ np.diag([1, 2 ** -random.random()]) @ turn(second if random.random() < 0.6 else -first)
+    halves = np.array(plane.shape[::-1]) / 2
+    centre = halves + random.uniform(-1, 1, 2) * np.maximum(halves - 0.3 * side, 0)
+    mapping, flags = np.c_[matrix, centre - matrix.sum(1) * side / 2], cv2.INTER_LANCZOS4 | cv2.WARP_INVERSE_MAP
+    return np.asarray(cv2.warpAffine(plane, mapping, (side, side), None, flags, cv2.BORDER_REFLECT))
+
+
+def _errors_of(guess: Plane, truth: Plane, random: np.random.Generator) -> Lesson:
+    """Stripes that a reduction has aliased are left out: learning to undo them would ruin the stripes that are real."""
+    cells, error = describe_cells(guess), truth - guess
+    detail = _blurred(np.square(guess - _blurred(guess, 1.5)), 2) + 4
+    is_usable = (_blurred(np.square(error), 2) < _HOPELESS**2 * detail)[::2, ::2].ravel()
+    weights = (np.sqrt(np.maximum(np.square(cells.gains) - FAINT**2, 0)) + 0.5) ** 1.4 * is_usable
+
+    # Priority sampling: the kept cells' raised weights stand for the dropped ones without bias.
+    priorities = weights / (1 - random.random(len(weights)))
+    order = np.argpartition(-priorities, _KEPT)
+    kept = np.sort(order[:_KEPT])
+    errors = cells.take(error)[kept] / np.float32(ERROR_UNIT)
+    errors *= _LARGEST_ERROR / np.maximum(np.sqrt(np.square(errors).mean(1, keepdims=True)), _LARGEST_ERROR)
+    return Lesson(cells.features[kept], errors, np.maximum(weights[kept], priorities[order[_KEPT]]))
