@@ -21,7 +21,6 @@ dictionary:
   spacing: 1
   grows: true
   levels: 1
-  turns: 0
   leaf: 96
 linear_mapping:
   spacing: 3
@@ -59,4 +58,7 @@ refinement:
   anchor: 0.02
 correction:
   lessons: 0
-  steps: 150
+  pixels: 40000
+  steps: 100
+  width: 32
+  thorough: false

@@ -5,19 +5,24 @@ pyramid:
   step: 1.11
 patches:
   brightness: 1.6
-  flat: 1.5
+  flat: 2
 dictionary:
   levels: 3
+  leaf: 48
 linear_mapping:
-  spacing: 2
-  neighbours: 7
+  neighbours: 6
 refinement:
-  rounds: 20
-  step_rounds: 2
-  radius: 12
-  members: 12
+  rounds: 15
+  step_rounds: 1
+  radius: 10
+  members: 14
   regroup: 5
+  first_threshold: 80
   last_threshold: 20
-  momentum: 0.65
+  momentum: 0.7
 correction:
-  lessons: 120
+  lessons: 96
+  pixels: 32
+  steps: 150
+  width: 96
+  thorough: true

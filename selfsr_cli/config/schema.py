@@ -32,7 +32,6 @@ class DictionarySettings(Section):
     spacing: int = Field(ge=1, le=16, description="one patch in this many becomes an example")
     grows: bool = Field(description="add each step's result")
     levels: int = Field(ge=1, le=80, description="how many of the largest levels it holds")
-    turns: int = Field(ge=0, le=15, description="turned copies of the input that add their examples")
     leaf: int = Field(ge=8, le=4096, description="examples that each patch is compared with, roughly")
 
 
@@ -74,7 +73,10 @@ class RefinementSettings(Section):
 
 class CorrectionSettings(Section):
     lessons: int = Field(ge=0, le=1000, description="trial enlargements that teach the method's errors; 0 for none")
-    steps: int = Field(ge=1, le=2000, description="of fitting the errors, for each lesson")
+    pixels: int = Field(ge=1, le=10**7, description="of the input for each lesson, so that a small image gets fewer")
+    steps: int = Field(ge=10, le=2000, description="of fitting the errors, for each lesson")
+    width: int = Field(ge=16, le=512, description="units in each of the fit's two layers, rounded up to 16")
+    thorough: bool = Field(description="correct the result twice, and levels before it too")
 
 
 class Settings(Section):

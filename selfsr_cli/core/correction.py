@@ -19,16 +19,18 @@ _FINEST = 4  # times the input; finer levels hold nothing that the lessons speak
 @dataclass(frozen=True)
 class Corrector:
     network: Network  # from a cell's features to the errors of its block
+    is_thorough: bool
 
-    @staticmethod
-    def passes(ratio: float, step: float, final: bool) -> list[tuple[float, float]]:
+    def passes(self, ratio: float, step: float, final: bool) -> list[tuple[float, float]]:
         """For a level `ratio` times the input: the ratios at which to correct it, each with the share to apply.
 
-        Lessons double their input, so the level nearest to that gains most, and later steps build on it.
+        Lessons double their input, so levels up to that gain most, and later steps build on it.
         """
+        if not self.is_thorough:
+            return [(2, 0.9)] if final else []
         if final:
             return [(2, 0.7), (min(max(ratio, 2), _FINEST), 0.7)]
-        return [(2, 1)] if 1 / step <= (ratio / 2) ** 2 < step else []
+        return [(2, share) for near, share in [(1.4, 0.7), (2, 1)] if 1 / step <= (ratio / near) ** 2 < step]
 
     def apply(self, estimate: Plane, grid: Grid, view: Grid, share: float) -> Plane:
         """Correct `estimate`, which lies on `grid`, by the errors that it seems to have when seen on `view`."""

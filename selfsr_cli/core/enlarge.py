@@ -11,7 +11,7 @@ from selfsr_cli.core.frame import Plane
 from selfsr_cli.core.grid import Grid, grid_of, scaled
 from selfsr_cli.core.patches import describe
 from selfsr_cli.core.predict import predict
-from selfsr_cli.core.pyramid import examples_below, low_patches, steps, turned_copies
+from selfsr_cli.core.pyramid import examples_below, low_patches, steps
 from selfsr_cli.core.refine import refine
 from selfsr_cli.core.resample import resample
 
@@ -24,9 +24,8 @@ def enlarge(evidence: Evidence, target: Grid, settings: Settings, corrector: Cor
     """
     plane, scale, start = evidence.low, evidence.scale, grid_of(evidence.low)
     count, step = steps(scale, settings.pyramid)
-    pyramid_of = partial(examples_below, scale=scale, step=step, degradation=evidence.degradation, settings=settings)
-    levels = deque(reversed(list(pyramid_of(plane))), settings.dictionary.levels)
-    turned = [next(pyramid_of(copy)) for copy in turned_copies(plane, settings.dictionary.turns)]
+    pyramid = examples_below(plane, scale, step, evidence.degradation, settings)
+    levels = deque(reversed(list(pyramid)), settings.dictionary.levels)
 
     def settle(estimate: Plane, grid: Grid, ratio: float) -> Plane:
         project = partial(evidence.back_project, grid=grid, ratio=ratio, settings=settings.back_projection)
@@ -42,7 +41,7 @@ def enlarge(evidence: Evidence, target: Grid, settings: Settings, corrector: Cor
         finer, ratio = (target, scale) if lands else (scaled(start, step**number), step**number)
         interpolated, low = low_patches(estimate, grid, finer, settings)
         patches = describe(low, settings.patches, settings.predictor.spacing, number)
-        predicted = predict(patches, interpolated, join([*levels, *turned]), settings)
+        predicted = predict(patches, interpolated, join(levels), settings)
         estimate, grid = settle(predicted, finer, ratio), finer
         if settings.dictionary.grows and number < count:
             if settings.dictionary.spacing != settings.predictor.spacing:

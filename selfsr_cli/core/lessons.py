@@ -69,7 +69,6 @@ def _quick(settings: Settings) -> Settings:
     for section, key, bound, value in [
         ("pyramid", "step", max, 1.19),
         ("dictionary", "levels", min, 1),
-        ("dictionary", "turns", min, 0),
         ("linear_mapping", "spacing", max, 3),
         ("refinement", "rounds", min, 6),
         ("refinement", "step_rounds", min, 0),

@@ -12,7 +12,7 @@ from selfsr_cli.core.blind.degradation import Degradation
 from selfsr_cli.core.cells import BLOCK, FEATURES
 from selfsr_cli.core.correction import Corrector
 from selfsr_cli.core.frame import Plane, Size
-from selfsr_cli.core.lanes import Array
+from selfsr_cli.core.lanes import Array, padded
 from selfsr_cli.core.lessons import Lesson, Teacher
 from selfsr_cli.core.network import BATCH, Network
 from selfsr_cli.core.tiles import Span, spans
@@ -20,10 +20,8 @@ from selfsr_cli.core.workers import Workers
 
 _SIDE = 128  # input pixels across a region that lessons are drawn from
 _REGIONS_SEEN, _REGIONS_USED = 64, 12
-_PIXELS_FOR_A_LESSON = 32  # a small image has little to teach, however often it is warped
-_FEWEST_LESSONS = 16
-_LAYERS = 128, 64
-_RATE = 0.003
+_FEWEST_LESSONS = 2
+_RATE = 0.03  # over the square root of the layers' width
 _STEPS_AT_ONCE = 500  # few enough for Ctrl-C to be prompt
 
 
@@ -37,9 +35,10 @@ def learn_corrector(
     sources: list[Plane], scale: float, degradation: Degradation, settings: Settings, workers: Workers
 ) -> Corrector | None:
     """None if the `sources` are too small or flat to learn from."""
-    count = min(settings.correction.lessons, sum(source.size for source in sources) // _PIXELS_FOR_A_LESSON)
+    wanted = settings.correction
+    count = min(wanted.lessons, sum(source.size for source in sources) // wanted.pixels)
     details = np.array([cv2.norm(cv2.Laplacian(source, -1), cv2.NORM_L1) for source in sources])
-    if count < min(_FEWEST_LESSONS, settings.correction.lessons) or not details.any():
+    if count < _FEWEST_LESSONS or not details.any():
         return None
     teacher = Teacher(scale, degradation, settings)
     chosen = _spread(details, min(_REGIONS_USED, math.ceil(count / 4))).tolist()
@@ -50,7 +49,7 @@ def learn_corrector(
         return teacher.lesson(doubled[chosen[number % len(chosen)]], np.random.default_rng(number))
 
     lessons = Lesson(*map(np.concatenate, zip(*workers.ordered(lesson, range(count)), strict=True)))
-    return Corrector(_fitted(lessons, count * settings.correction.steps, workers))
+    return Corrector(_fitted(lessons, padded(wanted.width), count * wanted.steps, workers), wanted.thorough)
 
 
 def _spread(weights: Array, count: int) -> Array:
@@ -59,11 +58,11 @@ def _spread(weights: Array, count: int) -> Array:
     return np.searchsorted(totals, (np.arange(count) + 0.5) * (totals[-1] / count))
 
 
-def _fitted(lessons: Lesson, steps: int, workers: Workers) -> Network:
+def _fitted(lessons: Lesson, width: int, steps: int, workers: Workers) -> Network:
     random = np.random.default_rng(0)
-    network = Network([FEATURES, *_LAYERS, BLOCK**2], random)
+    network = Network([FEATURES, width, width, BLOCK**2], random)
     urn = _spread(lessons.weights, 4 * len(lessons.weights))
-    rates = _RATE * np.minimum(np.arange(1, steps + 1) / 50, np.linspace(1, 0, steps)).astype(np.float32)
+    rates = _RATE / math.sqrt(width) * np.minimum(np.arange(1, steps + 1) / 50, np.linspace(1, 0, steps)).astype(np.float32)
     for first in range(0, steps, _STEPS_AT_ONCE):
         workers.check_stopping()
         some = rates[first : first + _STEPS_AT_ONCE]

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 
-import cv2
 import numpy as np
 
 from selfsr_cli.config.schema import PyramidSettings, Settings
@@ -39,14 +38,6 @@ def low_patches(plane: Plane, source: Grid, target: Grid, settings: Settings) ->
     rows, columns = ([axis._replace(start=axis.start + shift * axis.pitch) for shift in shifts] for axis in target)
     samples = [resample(plane, source, (row, column), pyramid.interpolation) for row in rows for column in columns]
     return interpolated, Low(np.stack(samples), np.arange(side**2, dtype=np.uint32) * interpolated.size, side)
-
-
-def turned_copies(plane: Plane, count: int) -> Iterator[Plane]:
-    """`plane` turned about its centre by `count` angles, evenly spread, so that an edge can learn from any other."""
-    height, width = plane.shape
-    for number in range(1, count + 1):
-        turn = cv2.getRotationMatrix2D((width / 2, height / 2), 360 * number / (count + 1), 1)
-        yield np.asarray(cv2.warpAffine(plane, turn, (width, height), None, cv2.INTER_LANCZOS4, cv2.BORDER_REFLECT))
 
 
 def examples_below(
