@@ -1,12 +1,15 @@
 """Enlargements whose right answer is known: a warped piece of the image is reduced, and enlarged again."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from selfsr_cli.config.schema import Settings
+from selfsr_cli.core.blind import cleaning
+from selfsr_cli.core.blind.dct import BASIS, SIDE
 from selfsr_cli.core.blind.degradation import Degradation
 from selfsr_cli.core.cells import FAINT, describe_cells
 from selfsr_cli.core.correction import ERROR_UNIT
@@ -42,14 +45,18 @@ class Teacher:
 
     def doubled(self, plane: Plane) -> Plane:
         """Material for lessons: unlike the input, it can be turned and reduced without aliases."""
-        return self._enlarged(plane, 2)
+        reduction = self._reduction(grid_of(plane), 2)
+        return enlarge(Evidence(plane, 2, Degradation(reduction.blur, reduction.kind)), reduction.high, self.settings)
 
     def lesson(self, doubled: Plane, random: np.random.Generator) -> Lesson:
         high, double = scaled(_LOW, self.ratio), scaled(_LOW, 2)
         piece = _warped(doubled, round(high[0].count / random.uniform(*_ZOOMS)), random)
         truth = resample(piece, resized(_LOW, piece.shape), high, "bicubic")
         truth = blend(truth, _blurred(truth, 0.7), random.uniform(-0.4, 0.4)).clip(0, 255)  # originals vary in focus
-        guess = self._enlarged(self._reduction(_LOW, self.ratio).reduce(truth), self.ratio)
+        reduction = self._reduction(_LOW, self.ratio)
+        low, damage = _damaged(reduction.reduce(truth), self.degradation, random)
+        evidence = Evidence(low, self.ratio, replace(damage, blur=reduction.blur, resample=reduction.kind))
+        guess = enlarge(evidence, high, self.settings)
         if high != double:
             guess, truth = (resample(plane, high, double, "lanczos") for plane in (guess, truth))
         return _errors_of(guess, truth, random)
@@ -57,10 +64,18 @@ class Teacher:
     def _reduction(self, low: Grid, ratio: float) -> Reduction:
         return Reduction.of(self.degradation, self.scale, scaled(low, ratio), low, ratio)
 
-    def _enlarged(self, plane: Plane, ratio: float) -> Plane:
-        reduction = self._reduction(grid_of(plane), ratio)
-        evidence = Evidence(plane, ratio, Degradation(reduction.blur, reduction.kind))
-        return enlarge(evidence, reduction.high, self.settings)
+
+def _damaged(plane: Plane, degradation: Degradation, random: np.random.Generator) -> tuple[Plane, Degradation]:
+    """`plane` as noisy and as compressed as the image, then cleaned like it; and the damage, with its blocks at 0."""
+    if not (extra := cleaning.margin(degradation)):
+        return plane, degradation
+    plane = plane + degradation.noise * random.standard_normal(plane.shape, np.float32)
+    if codec := degradation.quantisation:
+        degradation = replace(degradation, quantisation=replace(codec, origin=codec.origin and (0, 0)))
+        basis, steps = np.kron(np.eye(len(plane) // SIDE), BASIS), np.tile(codec.luma, (len(plane) // SIDE,) * 2)
+        plane = (basis.T @ (np.round(basis @ plane @ basis.T / steps) * steps) @ basis).astype(np.float32)
+    (cleaned,) = cleaning.clean([np.pad(plane, extra, "symmetric")], (-extra, -extra), degradation)
+    return np.ascontiguousarray(cleaned[extra:-extra, extra:-extra]), degradation
 
 
 def _quick(settings: Settings) -> Settings:

@@ -12,6 +12,7 @@ from selfsr_cli.config.schema import Settings
 from selfsr_cli.core.blind import cleaning
 from selfsr_cli.core.blind.degradation import Degradation
 from selfsr_cli.core.blind.hedge import hedged
+from selfsr_cli.core.blind.sample import noise_gain
 from selfsr_cli.core.colour import Colour
 from selfsr_cli.core.enlarge import enlarge
 from selfsr_cli.core.evidence import Evidence
@@ -73,7 +74,8 @@ class _TileUpscaler:
         self.corrector = None
         if settings.correction.lessons and settings.method != "nearest":
             sources = sources_of(frame.size, lambda rows, columns: self._clean_planes(rows, columns)[0])
-            self.corrector = learn_corrector(sources, self.scale, degradation, settings, workers)
+            in_luma = replace(degradation, noise=degradation.noise * noise_gain(frame.colours))
+            self.corrector = learn_corrector(sources, self.scale, in_luma, settings, workers)
 
     def upscale(self, rows: Span, columns: Span) -> Pixels:
         target = rows.output, columns.output
