@@ -57,8 +57,8 @@ refinement:
   momentum: 0.8
   anchor: 0.02
 correction:
-  lessons: 0
-  pixels: 40000
+  lessons: 8
+  pixels: 32000
   steps: 100
   width: 32
   thorough: false

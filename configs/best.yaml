@@ -21,7 +21,7 @@ refinement:
   last_threshold: 20
   momentum: 0.7
 correction:
-  lessons: 96
+  lessons: 80
   pixels: 32
   steps: 150
   width: 96

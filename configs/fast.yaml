@@ -10,3 +10,5 @@ lrmr:
   neighbours: 4
 refinement:
   rounds: 0
+correction:
+  lessons: 0

@@ -41,3 +41,5 @@ back_projection:
   anchor: 0
 refinement:
   rounds: 0
+correction:
+  lessons: 0

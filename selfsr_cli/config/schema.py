@@ -72,7 +72,7 @@ class RefinementSettings(Section):
 
 
 class CorrectionSettings(Section):
-    lessons: int = Field(ge=0, le=1000, description="trial enlargements that teach the method's errors; 0 for none")
+    lessons: int = Field(ge=0, le=1000, description="trial enlargements that show the method's errors; under 8, none")
     pixels: int = Field(ge=1, le=10**7, description="of the input for each lesson, so that a small image gets fewer")
     steps: int = Field(ge=10, le=2000, description="of fitting the errors, for each lesson")
     width: int = Field(ge=16, le=512, description="units in each of the fit's two layers, rounded up to 16")

@@ -65,7 +65,7 @@ def _bordered(plane: Plane) -> Plane:
 
 
 def _bell(side: int, fall: float) -> Array:
-    return np.exp(-fall * np.linspace(-1, 1, side, dtype=np.float32) ** 2)
+    return np.asarray(np.exp(-fall * np.linspace(-1, 1, side) ** 2), np.float32)
 
 
 def _around(plane: Array, side: int, fall: float) -> Plane:

@@ -20,7 +20,7 @@ from selfsr_cli.core.workers import Workers
 
 _SIDE = 128  # input pixels across a region that lessons are drawn from
 _REGIONS_SEEN, _REGIONS_USED = 64, 12
-_FEWEST_LESSONS = 2
+_FEWEST_LESSONS = 8  # fewer do as much harm as good
 _RATE = 0.03  # over the square root of the layers' width
 _STEPS_AT_ONCE = 500  # few enough for Ctrl-C to be prompt
 
@@ -55,7 +55,7 @@ def learn_corrector(
 def _spread(weights: Array, count: int) -> Array:
     """`count` indices, each as often as its share of the `weights` says."""
     totals = np.cumsum(weights, dtype=np.float64)
-    return np.searchsorted(totals, (np.arange(count) + 0.5) * (totals[-1] / count))
+    return np.asarray(np.searchsorted(totals, (np.arange(count) + 0.5) * (totals[-1] / count)))
 
 
 def _fitted(lessons: Lesson, width: int, steps: int, workers: Workers) -> Network:
