@@ -1,6 +1,7 @@
 """Learning, once for an image and from it alone, which errors the method makes on it."""
 
 import math
+from collections import Counter
 from collections.abc import Callable
 from itertools import product
 
@@ -18,38 +19,46 @@ from selfsr_cli.core.network import BATCH, Network
 from selfsr_cli.core.tiles import Span, spans
 from selfsr_cli.core.workers import Workers
 
+PlaneOf = Callable[[Span, Span], Plane]
+
 _SIDE = 128  # input pixels across a region that lessons are drawn from
-_REGIONS_SEEN, _REGIONS_USED = 64, 12
+_MOST_REGIONS, _SEEN_FOR_A_DRAW = 12, 8
+_NARROWEST = 16  # input pixels; a narrower image, mirrored to fill a lesson, is only stripes
 _FEWEST_LESSONS = 8  # fewer do as much harm as good
 _RATE = 0.03  # over the square root of the layers' width
 _STEPS_AT_ONCE = 500  # few enough for Ctrl-C to be prompt
 
 
-def sources_of(size: Size, plane_of: Callable[[Span, Span], Plane]) -> list[Plane]:
-    """Regions of an image of `size`: all of a small one, a sample of a large one."""
-    regions = list(product(*(spans(side, side, _SIDE, 0) for side in size)))
-    return [plane_of(*regions[index]) for index in np.random.default_rng(0).permutation(len(regions))[:_REGIONS_SEEN]]
-
-
 def learn_corrector(
-    sources: list[Plane], scale: float, degradation: Degradation, settings: Settings, workers: Workers
+    size: Size, plane_of: PlaneOf, scale: float, degradation: Degradation, settings: Settings, workers: Workers
 ) -> Corrector | None:
-    """None if the `sources` are too small or flat to learn from."""
+    """From an image of `size`, whose regions `plane_of` gives. None if it is too small or flat to learn from."""
     wanted = settings.correction
-    count = min(wanted.lessons, sum(source.size for source in sources) // wanted.pixels)
-    details = np.array([cv2.norm(cv2.Laplacian(source, -1), cv2.NORM_L1) for source in sources])
-    if count < _FEWEST_LESSONS or not details.any():
+    count = min(wanted.lessons, math.prod(size) // wanted.pixels)
+    if count < _FEWEST_LESSONS or min(size) < _NARROWEST:
+        return None
+    regions = _regions(size, plane_of, min(count // 4, _MOST_REGIONS))
+    if not regions:
         return None
     teacher = Teacher(scale, degradation, settings)
-    chosen = _spread(details, min(_REGIONS_USED, math.ceil(count / 4))).tolist()
-    used = sorted(set(chosen))
-    doubled = dict(zip(used, workers.ordered(teacher.doubled, (sources[index] for index in used)), strict=True))
+    doubled = list(workers.ordered(teacher.doubled, (plane for plane, _ in regions)))
+    sources = [plane for plane, (_, times) in zip(doubled, regions, strict=True) for _ in range(times)]
 
     def lesson(number: int) -> Lesson:
-        return teacher.lesson(doubled[chosen[number % len(chosen)]], np.random.default_rng(number))
+        return teacher.lesson(sources[number % len(sources)], np.random.default_rng(number))
 
     lessons = Lesson(*map(np.concatenate, zip(*workers.ordered(lesson, range(count)), strict=True)))
     return Corrector(_fitted(lessons, padded(wanted.width), count * wanted.steps, workers), wanted.thorough)
+
+
+def _regions(size: Size, plane_of: PlaneOf, draws: int) -> list[tuple[Plane, int]]:
+    """Regions drawn by their detail from a sample of the image, each with how often it was drawn."""
+    everywhere = list(product(*(spans(side, side, _SIDE, 0) for side in size)))
+    sample = np.random.default_rng(0).permutation(len(everywhere))[: _SEEN_FOR_A_DRAW * draws]
+    planes = [plane_of(*everywhere[index]) for index in sample]
+    details = np.array([cv2.norm(cv2.Laplacian(plane, -1), cv2.NORM_L1) for plane in planes])
+    drawn = Counter(_spread(details, draws).tolist() if details.any() else [])
+    return [(planes[index], times) for index, times in drawn.items()]
 
 
 def _spread(weights: Array, count: int) -> Array:

@@ -18,7 +18,7 @@ from selfsr_cli.core.enlarge import enlarge
 from selfsr_cli.core.evidence import Evidence
 from selfsr_cli.core.frame import Frame, Pixels, Plane, Size
 from selfsr_cli.core.grid import Axis, Grid, grid_of
-from selfsr_cli.core.practice import learn_corrector, sources_of
+from selfsr_cli.core.practice import learn_corrector
 from selfsr_cli.core.reduction import Reduction
 from selfsr_cli.core.tiles import Span, cut, spans, tile_side
 from selfsr_cli.core.workers import Workers
@@ -72,10 +72,9 @@ class _TileUpscaler:
         self.scale = max(after / before for before, after in zip(frame.size, size, strict=True))
         self.colour = Colour(frame)
         self.corrector = None
-        if settings.correction.lessons and settings.method != "nearest":
-            sources = sources_of(frame.size, lambda rows, columns: self._clean_planes(rows, columns)[0])
+        if settings.method != "nearest":
             in_luma = replace(degradation, noise=degradation.noise * noise_gain(frame.colours))
-            self.corrector = learn_corrector(sources, self.scale, in_luma, settings, workers)
+            self.corrector = learn_corrector(frame.size, self._first_plane, self.scale, in_luma, settings, workers)
 
     def upscale(self, rows: Span, columns: Span) -> Pixels:
         target = rows.output, columns.output
@@ -97,6 +96,9 @@ class _TileUpscaler:
         origin = rows.window.start - extra, columns.window.start - extra
         planes[:colours] = cleaning.clean(planes[:colours], origin, self.degradation)
         return [np.ascontiguousarray(plane[extra : -extra or None, extra : -extra or None]) for plane in planes]
+
+    def _first_plane(self, rows: Span, columns: Span) -> Plane:
+        return self._clean_planes(rows, columns)[0]
 
     def _enlarge(self, planes: list[Plane], index: int, origin: Size, target: Grid) -> Plane:
         plane, trust = planes[index], self.degradation.trust

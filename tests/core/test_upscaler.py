@@ -35,7 +35,7 @@ def gain_over_lanczos(truth, scale, *settings, degradation=BICUBIC):
     [
         (["fast"], 1.5),
         (["balanced"], 1.9),
-        (["best"], 2.1),
+        (["best", "correction.lessons=24"], 2.3),
         (["balanced", "method=lrmr"], 1.7),
         (["paper-linear-mapping"], 1.5),
         (["paper-single-pyramid"], 1.5),
