@@ -21,6 +21,7 @@ from selfsr_cli.core.lanes import Array
 from selfsr_cli.core.resample import apply, blend, resample
 
 _LONGEST_STEP = 1.3  # times the residual; at 2, back-projection no longer converges
+_BLOCK_BLUR = 0.25  # in pixels of the coarse grid
 _SLACK = 0.004  # keeps the rounding of an 8-bit input from being amplified where a blur left nothing
 
 
@@ -30,6 +31,7 @@ class Reduction:
     low: Grid
     kind: Resample
     blur: float  # in pixels of `high`
+    aliases: bool = False
 
     @classmethod
     def of(cls, degradation: Degradation, scale: float, high: Grid, low: Grid, ratio: float) -> "Reduction":
@@ -42,7 +44,7 @@ class Reduction:
             variance *= (ratio**2 - 1) / (scale**2 - 1)
             if kind == "area":  # a box that straddles pixels blurs twice, so a Gaussian of its variance stands in
                 kind, variance = "point", variance + (ratio**2 - 1) / 12
-        return cls(high, low, kind, math.sqrt(variance))
+        return cls(high, low, kind, math.sqrt(variance), degradation.aliases(scale))
 
     def reduce(self, high: Plane) -> Plane:
         """D high"""
@@ -63,9 +65,12 @@ class Reduction:
     def invert(self, low: Plane) -> Plane:
         """The least that reduces to `low`: D.T (D D.T + slack)^-1 low. It does the work of many back-projections.
 
-        The adjoints of point and area sampling are spikes and blocks, so the cubic's stands in for them.
+        The adjoints of point and area sampling are spikes and blocks, so the cubic's stands in for them. A residual
+        that is mostly aliases comes from fine detail, which a softened block gives back better.
         """
         smooth = replace(self, kind="bicubic") if self.kind in ("point", "area") else self
+        if self.aliases:
+            smooth = replace(self, kind="area", blur=round(_BLOCK_BLUR * self.low[0].pitch / self.high[0].pitch, 2))
         return smooth.spread(self._sharpen(low, smooth.kind, smooth.blur))
 
     def interpolate(self, low: Plane, share: float) -> Plane:

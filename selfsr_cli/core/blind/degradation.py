@@ -17,6 +17,10 @@ class Degradation:
     hard_edges: bool = False
     trust: float = 1  # from 0, plain interpolation, to 1, all that the method adds
 
+    def aliases(self, scale: float) -> bool:
+        """Whether the kernel is no wider than an input pixel, and so lets strong aliases through."""
+        return self.resample in ("point", "area") and self.blur < 0.3 * scale
+
     def as_settings(self) -> dict[str, object]:
         """Values for the `degradation` section that pin this estimate."""
         return {

@@ -9,11 +9,11 @@ from selfsr_cli.core.grid import Grid, grid_of
 from selfsr_cli.core.resample import blend, resample
 
 _FAINT = 0.05  # power at which detail begins to count; about that of rounding to 8 bits
-_RISE = 0.65  # of the share, with the log of the fine detail's power
+_RISE = 0.6  # of the share, with the log of the fine detail's power
 _MOST = 1.1  # estimates lean to the sharp side, so the strongest edges want a little more than they get
-_MOIRE = 0.11  # fine detail is doubted when this much of it outweighs the coarse detail beside it
-_OVERSHOOT = 0.47  # the part of it that is taken back when there is no trust
-_ALIASED, _ALIASES = 0.3, 0.165  # input pixels of blur below which there are aliases; their part of the finest detail
+_MOIRE = 0.12  # fine detail is doubted when this much of it outweighs the coarse detail beside it
+_OVERSHOOT = 0.44  # the part of it that is taken back when there is no trust
+_ALIASES = 0.135  # their part of the finest detail, under a kernel that lets them through
 
 
 def hedged(result: Plane, evidence: Evidence, target: Grid) -> Plane:
@@ -24,7 +24,7 @@ def hedged(result: Plane, evidence: Evidence, target: Grid) -> Plane:
     fine -= _smoothed(fine)
     share = _share(_mean_nearby(fine * fine) + _FAINT, _mean_nearby(coarse * coarse) + _FAINT, trust)
 
-    if degradation.resample in ("point", "area") and degradation.blur < _ALIASED * evidence.scale:
+    if degradation.aliases(evidence.scale):
         low = low - _ALIASES * fine
     plain = resample(low, grid_of(low), target, "lanczos")
     # Too much assumed blur shows as halos, and a soft original as lines that are too thin and too strong.

@@ -47,7 +47,7 @@ class Kernel(NamedTuple):
 
 _HARMLESS = Kernel("point", 0, 0.15)
 _SMOOTH_SCENE = Kernel("bicubic", 0, 0.06)  # deblurring it would only raise its contrast
-_BOX_OR_POINT = 0.2  # sigma in input pixels
+_BOX_OR_POINT = 0.22  # sigma in input pixels
 
 
 def likely_kernel(sample: Sample, scale: float, noise: float, quantisation: Quantisation | None) -> Kernel:
@@ -67,31 +67,31 @@ def likely_kernel(sample: Sample, scale: float, noise: float, quantisation: Quan
     notch, steepness = _notch(quiet, strong, erased, lens), _steepness(quiet, strong, erased, lens)
 
     # The softer the input, the more it is that Lanczos leaves undone, and the less there is to fear from aliases.
-    log_odds = 0.3 * steepness - 0.7
+    log_odds = 0.27 * steepness - 0.6
     is_blurred = steepness > 0 and erased < _INTACT
     if (is_blurred or notch > 0) and has_clean_steps(sample):
         return Kernel("area", 0, _share(log_odds))
     if is_blurred:
-        return Kernel("point", float(np.interp(steepness, *_BLURS)), _share(0.88 * steepness - 1.55))
+        return Kernel("point", float(np.interp(steepness, *_BLURS)), _share(0.98 * steepness - 1.55))
     if notch > 0:
         return Kernel("bicubic", 0, _share(log_odds))
     # At a large scale a missing notch means strong aliases; at a small one, only that the original was sharp.
-    log_odds += 1.15 - 0.76 * notch * lens
+    log_odds += 1.1 - 0.7 * notch * lens
     stripes = max(quiet.fall(_AXES, _DIAGONAL) + 0.33, 0)  # level ones alias into patterns that look real
     return Kernel("point", _BOX_OR_POINT, _share(log_odds - 0.5 * stripes))
 
 
 def _notch(quiet: Spectrum, strong: Spectrum, erased: float, lens: float) -> float:
     """Above 0 if the spectrum bends down at its very end. A separable filter cuts the corner twice."""
-    bend = 2.26 * quiet.fall(_square(5, 6), _TIP) - 1.18 * quiet.fall(_square(2, 3), _square(4, 5))
-    return (1 - erased) * bend + 2.63 * _rim(strong) + 1.63 * _corner(strong) + 2.5 * lens - 4.5
+    bend = 2.45 * quiet.fall(_square(5, 6), _TIP) - 0.86 * quiet.fall(_square(2, 3), _square(4, 5)) - 0.63
+    return (1 - erased) * bend + 2.15 * _rim(strong) + 1.61 * _corner(strong) + 2.9 * lens - 4.24
 
 
 def _steepness(quiet: Spectrum, strong: Spectrum, erased: float, lens: float) -> float:
     """Above 0 if it falls all the way, and not just at the rim, where the drop is a filter's and not a blur's."""
     tip = (1 - erased) * (quiet.fall(_DIAGONAL, _TIP) - 2.37)
-    fall = 1.6 * strong.fall(_RINGS[2], _RINGS[4]) + 0.67 * _corner(strong) + 1.78 * tip
-    return fall - 3.5 * _rim(strong) - 2.7 * lens - 4.1
+    fall = 1.69 * strong.fall(_RINGS[2], _RINGS[4]) + 0.47 * _corner(strong) + 1.85 * tip
+    return fall - 3.3 * _rim(strong) - 2.65 * lens - 3.9
 
 
 def _rim(spectrum: Spectrum) -> float:
