@@ -22,6 +22,7 @@ from selfsr_cli.core.resample import apply, blend, resample
 
 _LONGEST_STEP = 1.3  # times the residual; at 2, back-projection no longer converges
 _BLOCK_BLUR = 0.25  # in pixels of the coarse grid
+_LEAST_BLOCK = 1.5  # scale; smaller blocks differ so much from pixel to pixel that repeated corrections diverge
 _SLACK = 0.004  # keeps the rounding of an 8-bit input from being amplified where a blur left nothing
 
 
@@ -31,7 +32,7 @@ class Reduction:
     low: Grid
     kind: Resample
     blur: float  # in pixels of `high`
-    aliases: bool = False
+    spreads_blocks: bool = False
 
     @classmethod
     def of(cls, degradation: Degradation, scale: float, high: Grid, low: Grid, ratio: float) -> "Reduction":
@@ -44,7 +45,7 @@ class Reduction:
             variance *= (ratio**2 - 1) / (scale**2 - 1)
             if kind == "area":  # a box that straddles pixels blurs twice, so a Gaussian of its variance stands in
                 kind, variance = "point", variance + (ratio**2 - 1) / 12
-        return cls(high, low, kind, math.sqrt(variance), degradation.aliases(scale))
+        return cls(high, low, kind, math.sqrt(variance), degradation.aliases(scale) and scale >= _LEAST_BLOCK)
 
     def reduce(self, high: Plane) -> Plane:
         """D high"""
@@ -69,7 +70,7 @@ class Reduction:
         that is mostly aliases comes from fine detail, which a softened block gives back better.
         """
         smooth = replace(self, kind="bicubic") if self.kind in ("point", "area") else self
-        if self.aliases:
+        if self.spreads_blocks:
             smooth = replace(self, kind="area", blur=round(_BLOCK_BLUR * self.low[0].pitch / self.high[0].pitch, 2))
         return smooth.spread(self._sharpen(low, smooth.kind, smooth.blur))
 
@@ -91,13 +92,19 @@ def _spreading(high: Axis, low: Axis, kind: Resample, blur: float) -> Band:
 
 @lru_cache(512)
 def _inverse_filter(ratio: float, kind: Resample, blur: float, up_kind: Resample, up_blur: float) -> Array:
-    """The filter that undoes spreading by one kernel and reducing by another, taken as the same at every pixel."""
-    low, high, reach = Axis(64), Axis(round(64 * ratio), 1 / ratio), 12
+    """The filter that undoes spreading by one kernel and reducing by another, taken as the same at every pixel.
+
+    Between grids of nearly the same pitch the round trip is far from the same: it keeps the finest detail where
+    their pixels coincide, and loses it between. The filter must not amplify much where it is kept.
+    """
+    reach, count = 12, 148  # a ratio with two decimals meets every phase within 100 pixels
+    low, high = Axis(count), Axis(round(count * ratio), 1 / ratio)
     round_trip = band(high, low, kind, blur).dense(high.count) @ band(high, low, up_kind, up_blur).dense(high.count).T
-    middle = np.arange(2 * reach, 64 - 2 * reach)[:, None]
-    response = round_trip[middle, middle + np.arange(-reach, reach + 1)].mean(0)
-    gains = np.abs(np.fft.rfft(response / response.sum()))
-    taps = np.fft.fftshift(np.fft.irfft((1 + _SLACK) / (gains + _SLACK), len(response)))
+    middle = np.arange(2 * reach, count - 2 * reach)[:, None]
+    responses = round_trip[middle, middle + np.arange(-reach, reach + 1)]
+    spectra = np.fft.rfft(responses / responses.sum(1).mean())
+    gains = np.maximum(np.abs(spectra.mean(0)), np.abs(spectra).max(0) / math.sqrt(_LONGEST_STEP))  # on each axis
+    taps = np.fft.fftshift(np.fft.irfft((1 + _SLACK) / (gains + _SLACK), 2 * reach + 1))
     trim = int(np.argmax(np.abs(taps) > 5e-4))
     taps = taps[trim : len(taps) - trim]
     return np.asarray(taps / taps.sum(), np.float32)

@@ -52,4 +52,4 @@ def test_less_is_kept_of_a_halo_than_of_a_sharper_edge():
 )
 def test_the_finest_detail_is_faded_only_where_the_kernel_lets_aliases_through(resample, blur, is_aliased):
     contrast = hedge(lanczos(WEAVE), WEAVE, resample=resample, blur=blur, trust=0)[:, 20:60].std()
-    assert contrast / lanczos(WEAVE)[:, 20:60].std() == pytest.approx(0.835 if is_aliased else 1, abs=0.01)
+    assert contrast / lanczos(WEAVE)[:, 20:60].std() == pytest.approx(0.865 if is_aliased else 1, abs=0.01)

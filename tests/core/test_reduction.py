@@ -70,3 +70,26 @@ def test_wrapped_degrading_commutes_with_a_cyclic_shift():
     pixels = noise((24, 24, 1))
     plain, rolled = (degrade(Frame(p), (12, 12), Degradation(blur=1), "wrap") for p in (pixels, np.roll(pixels, 6, 1)))
     np.testing.assert_allclose(np.roll(plain, 3, 1), rolled, atol=1e-4)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("scale", [1.01, 1.05, 1.1, 1.25, 1.4, 1.5, 1.75, 2, 3])
+def test_repeated_inversion_converges_at_any_scale_even_with_momentum(kind, scale):
+    low = ndimage.gaussian_filter(noise((100, 100)), 0.7)
+    reduction = Reduction.of(Degradation(resample=kind), scale, scaled(grid_of(low), scale), grid_of(low), scale)
+    previous = high = reduction.invert(low)
+    for _ in range(20):
+        ahead = high + 0.5 * (high - previous)
+        previous, high = high, ahead + reduction.invert(low - reduction.reduce(ahead))
+    assert np.linalg.norm(reduction.reduce(high) - low) < 0.025 * np.linalg.norm(low)
+
+
+def test_a_narrow_kernels_residual_stays_near_its_pixel():
+    low = np.zeros((21, 21), np.float32)
+    low[10, 10] = 1
+
+    def share_inside(degradation):
+        high = Reduction.of(degradation, 3, scaled(grid_of(low), 3), grid_of(low), 3).invert(low)
+        return np.square(high[30:33, 30:33]).sum() / np.square(high).sum()
+
+    assert share_inside(Degradation(resample="area")) > 0.85 > share_inside(Degradation())

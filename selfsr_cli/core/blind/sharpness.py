@@ -35,6 +35,7 @@ _DIAGONAL, _TIP, _AXES = _square(3, 5), BAND >= 13, (_HIGHER > 5) & (_LOWER < 2)
 _DETAIL = ((DOWN**2 + ACROSS**2) / (DOWN**2 + ACROSS**2).sum()).astype(np.float32)
 _FEWEST_BLOCKS = 40  # with detail; fewer give no steady spectrum
 _INTACT = 0.01  # the most of the spectrum that may be erased if a blur is to be undone: codecs steepen it too
+_LEAST_SCALE = 1.4  # below it, many an original is as soft as a blur would have made it
 _BLURS = [1.2, 1.7], [0.42, 0.52]  # steepnesses, and the sigmas in input pixels that they stand for
 _STEEPEST_FALL = 5.6  # over three rings; no usual reduction makes a scene with edges fall further
 
@@ -68,7 +69,7 @@ def likely_kernel(sample: Sample, scale: float, noise: float, quantisation: Quan
 
     # The softer the input, the more it is that Lanczos leaves undone, and the less there is to fear from aliases.
     log_odds = 0.27 * steepness - 0.6
-    is_blurred = steepness > 0 and erased < _INTACT
+    is_blurred = steepness > 0 and erased < _INTACT and scale > _LEAST_SCALE
     if (is_blurred or notch > 0) and has_clean_steps(sample):
         return Kernel("area", 0, _share(log_odds))
     if is_blurred:
