@@ -13,7 +13,7 @@ import numpy as np
 
 from selfsr_cli.core.frame import Plane
 from selfsr_cli.core.jit import inlined
-from selfsr_cli.core.lanes import HALF, WIDTH, Array, Lanes, add_halves, load, load_halves
+from selfsr_cli.core.lanes import HALF, WIDTH, Array, Lanes, add_halves, load, load_halves, transpose
 
 _UNCOVERED = np.float32(1e-6)  # the weight of the fallback, far below that of any patch
 
@@ -57,6 +57,15 @@ def _window(size: int, taper: float) -> tuple[Array, Array]:
 def take_patch(pixels: Array, corner: int, width: int, patch: Lanes) -> None:
     for v in range(len(patch)):
         patch[v] = load_halves(pixels, corner + 2 * v * width, corner + (2 * v + 1) * width)
+
+
+@inlined
+def patches_into_lanes(square: Lanes, side: int, pixels: Lanes) -> None:
+    """From 16 patches, with vector v of patch i at `square[16 v + i]`, to a vector for each of their pixels."""
+    for first in range(0, len(square), WIDTH):
+        transpose(square, first)
+    for i in range(side * side):
+        pixels[i] = square[i // side * HALF + i % side]
 
 
 @inlined

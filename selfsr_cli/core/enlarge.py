@@ -20,7 +20,7 @@ def enlarge(evidence: Evidence, target: Grid, settings: Settings, corrector: Cor
     """Grow the plane step by step until it lies on `target`.
 
     Each step interpolates, predicts the detail of every patch from the dictionary, back-projects, and adds what it
-    made to the dictionary.
+    made to the dictionary. A `corrector` then takes away the errors that it expects.
     """
     plane, scale, start = evidence.low, evidence.scale, grid_of(evidence.low)
     count, step = steps(scale, settings.pyramid)

@@ -16,7 +16,7 @@ from selfsr_cli.core.correction import ERROR_UNIT
 from selfsr_cli.core.enlarge import enlarge
 from selfsr_cli.core.evidence import Evidence
 from selfsr_cli.core.frame import Plane
-from selfsr_cli.core.grid import Axis, Grid, grid_of, resized, scaled
+from selfsr_cli.core.grid import Axis, grid_of, resized, scaled
 from selfsr_cli.core.lanes import Array
 from selfsr_cli.core.reduction import Reduction
 from selfsr_cli.core.resample import blend, resample
@@ -24,7 +24,7 @@ from selfsr_cli.core.resample import blend, resample
 _LOW = Axis(64), Axis(64)  # a lesson's input
 _KEPT = 1536  # of a lesson's cells
 _ZOOMS = 0.4, 0.85  # of the doubled image; near 1, a lesson's answer would be the method's own guess
-_LARGEST_ERROR = 2  # in error units
+_LARGEST_ERROR = 2  # in error units, so that outliers do not rule the fit
 _HOPELESS = 1.3  # times the detail nearby: an error that only moiré gives
 
 
@@ -40,29 +40,25 @@ class Teacher:
     """Sets lessons for an image that is to grow by `scale`. They double their input, or do less if the image will."""
 
     def __init__(self, scale: float, degradation: Degradation, settings: Settings) -> None:
-        self.scale, self.degradation, self.settings = scale, degradation, _quick(settings)
-        self.ratio = min(scale, 2)
+        self.ratio, self.settings = min(scale, 2), _quick(settings)
+        self.degradation = replace(degradation, blur=degradation.blur * self.ratio / scale)  # the same in input pixels
 
     def doubled(self, plane: Plane) -> Plane:
         """Material for lessons: unlike the input, it can be turned and reduced without aliases."""
-        reduction = self._reduction(grid_of(plane), 2)
-        return enlarge(Evidence(plane, 2, Degradation(reduction.blur, reduction.kind)), reduction.high, self.settings)
+        softness = Degradation(self.degradation.blur * 2 / self.ratio, self.degradation.resample)
+        return enlarge(Evidence(plane, 2, softness), scaled(grid_of(plane), 2), self.settings)
 
     def lesson(self, doubled: Plane, random: np.random.Generator) -> Lesson:
         high, double = scaled(_LOW, self.ratio), scaled(_LOW, 2)
         piece = _warped(doubled, round(high[0].count / random.uniform(*_ZOOMS)), random)
         truth = resample(piece, resized(_LOW, piece.shape), high, "bicubic")
         truth = blend(truth, _blurred(truth, 0.7), random.uniform(-0.4, 0.4)).clip(0, 255)  # originals vary in focus
-        reduction = self._reduction(_LOW, self.ratio)
+        reduction = Reduction.of(self.degradation, self.ratio, high, _LOW, self.ratio)
         low, damage = _damaged(reduction.reduce(truth), self.degradation, random)
-        evidence = Evidence(low, self.ratio, replace(damage, blur=reduction.blur, resample=reduction.kind))
-        guess = enlarge(evidence, high, self.settings)
+        guess = enlarge(Evidence(low, self.ratio, damage), high, self.settings)
         if high != double:
             guess, truth = (resample(plane, high, double, "lanczos") for plane in (guess, truth))
         return _errors_of(guess, truth, random)
-
-    def _reduction(self, low: Grid, ratio: float) -> Reduction:
-        return Reduction.of(self.degradation, self.scale, scaled(low, ratio), low, ratio)
 
 
 def _damaged(plane: Plane, degradation: Degradation, random: np.random.Generator) -> tuple[Plane, Degradation]:
@@ -100,7 +96,7 @@ def _blurred(plane: Array, sigma: float) -> Plane:
 
 
 def _warped(plane: Plane, side: int, random: np.random.Generator) -> Plane:
-    """A square from anywhere in `plane`, turned, and stretched up to twofold in some direction."""
+    """A square from anywhere in `plane`, stretched up to twofold in some direction, and more often than not turned."""
 
     def turn(angle: float) -> Array:
         return np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
@@ -118,6 +114,7 @@ def _errors_of(guess: Plane, truth: Plane, random: np.random.Generator) -> Lesso
     cells, error = describe_cells(guess), truth - guess
     detail = _blurred(np.square(guess - _blurred(guess, 1.5)), 2) + 4
     is_usable = (_blurred(np.square(error), 2) < _HOPELESS**2 * detail)[::2, ::2].ravel()
+    # Scaled to one contrast, all cells would count alike; but errors grow with contrast.
     weights = (np.sqrt(np.maximum(np.square(cells.gains) - FAINT**2, 0)) + 0.5) ** 1.4 * is_usable
 
     # Priority sampling: the kept cells' raised weights stand for the dropped ones without bias.

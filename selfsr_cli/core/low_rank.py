@@ -4,7 +4,7 @@ A matrix is stored by columns: `matrix[j]` is twin j.
 """
 
 from selfsr_cli.core.algebra import dot
-from selfsr_cli.core.canvas import add_patch, take_patch
+from selfsr_cli.core.canvas import add_patch, patches_into_lanes, take_patch
 from selfsr_cli.core.jit import inlined, kernel
 from selfsr_cli.core.lanes import (
     HALF,
@@ -155,10 +155,7 @@ def mix_low_rank_parts(
                 take_patch(pixels, example.corner, example.width, patch)
                 for v in range(vectors):
                     square[v * WIDTH + lane] = patch[v] - example.mean
-            for v in range(vectors):
-                transpose(square, v * WIDTH)
-            for i in range(area):
-                data[j, i] = square[i // side * HALF + i % side]
+            patches_into_lanes(square, side, data[j])
 
         recover_low_rank(data, sparsity, by_rows, iterations, growth, low_rank, scratch, basis)
 

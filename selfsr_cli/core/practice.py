@@ -70,10 +70,9 @@ def _spread(weights: Array, count: int) -> Array:
 def _fitted(lessons: Lesson, width: int, steps: int, workers: Workers) -> Network:
     random = np.random.default_rng(0)
     network = Network([FEATURES, width, width, BLOCK**2], random)
-    urn = _spread(lessons.weights, 4 * len(lessons.weights))
-    rates = (
-        _RATE / math.sqrt(width) * np.minimum(np.arange(1, steps + 1) / 50, np.linspace(1, 0, steps)).astype(np.float32)
-    )
+    urn = _spread(lessons.weights, 4 * len(lessons.weights))  # an even draw from it is a weighted draw of a cell
+    rise, fall = np.arange(1, steps + 1) / 50, np.linspace(1, 0, steps)
+    rates = (np.minimum(rise, fall) * _RATE / math.sqrt(width)).astype(np.float32)
     for first in range(0, steps, _STEPS_AT_ONCE):
         workers.check_stopping()
         some = rates[first : first + _STEPS_AT_ONCE]

@@ -7,11 +7,11 @@ import numpy as np
 
 from selfsr_cli.config.schema import RefinementSettings
 from selfsr_cli.core.algebra import factorise, gram_matrix, solve
-from selfsr_cli.core.canvas import add_patch, average, blank_canvas, flat_pixels, take_patch
+from selfsr_cli.core.canvas import add_patch, average, blank_canvas, flat_pixels, patches_into_lanes, take_patch
 from selfsr_cli.core.frame import Plane
 from selfsr_cli.core.groups import find_groups
 from selfsr_cli.core.jit import inlined, kernel
-from selfsr_cli.core.lanes import HALF, WIDTH, Array, Fixed, Lanes, fixed, load, scalars, splat, stack, total, transpose
+from selfsr_cli.core.lanes import HALF, WIDTH, Array, Fixed, Lanes, fixed, load, scalars, splat, stack, total
 from selfsr_cli.core.resample import blend
 
 
@@ -29,7 +29,7 @@ def refine(
     for number in range(rounds):
         progress = number / max(rounds - 1, 1) if final else 0.5
         threshold = settings.first_threshold ** (1 - progress) * settings.last_threshold**progress
-        ahead = blend(previous, estimate, 1 + settings.momentum)
+        ahead = blend(previous, estimate, 1 + settings.momentum * (number > 0))
         plane: Plane = cv2.copyMakeBorder(ahead, *[border] * 4, cv2.BORDER_REFLECT)  # type: ignore[call-overload]
         if number % settings.regroup == 0:
             groups = find_groups(plane, border, size, number // settings.regroup, settings)
@@ -80,10 +80,7 @@ def _shrink_groups(
                 mean = total(inside) * np.float32(1 / side**2)
                 for v in range(vectors):
                     square[v * WIDTH + lane] = details[lane, member, v] = patch[v] - mean
-            for v in range(vectors):
-                transpose(square, v * WIDTH)
-            for i in range(side * side):
-                columns[member, i] = square[i // side * HALF + i % side]
+            patches_into_lanes(square, side, columns[member])
 
         gram_matrix(columns, 0, side * side, gram)
         rank = _removal_matrix(gram, threshold, inverse)
