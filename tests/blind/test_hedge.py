@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -53,3 +54,12 @@ def test_less_is_kept_of_a_halo_than_of_a_sharper_edge():
 def test_the_finest_detail_is_faded_only_where_the_kernel_lets_aliases_through(resample, blur, is_aliased):
     contrast = hedge(lanczos(WEAVE), WEAVE, resample=resample, blur=blur, trust=0)[:, 20:60].std()
     assert contrast / lanczos(WEAVE)[:, 20:60].std() == pytest.approx(0.865 if is_aliased else 1, abs=0.01)
+
+
+def test_a_flat_fill_gets_no_rim_but_a_thin_line_may_deepen():
+    low = EDGE.copy()
+    low[:, 30] = 100
+    sharpened = lanczos(low) + 2 * (lanczos(low) - lanczos(cv2.blur(low, (3, 3))))
+    result = hedge(sharpened, low, resample="area", trust=0.5)
+    assert (result[:, 36:44].min(), result[:, 36:44].max()) == (50, 150)
+    assert result[:, 56:66].min() < 90

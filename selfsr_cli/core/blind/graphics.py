@@ -1,9 +1,11 @@
-"""Tell drawings, whose edges fall on the pixel grid, from everything else."""
+"""Tell drawings, whose edges fall on the pixel grid, from everything else, and keep their fills clean."""
 
+import cv2
 import numpy as np
 
 from selfsr_cli.core.blind.dct import SIDE, Floats
 from selfsr_cli.core.blind.sample import Sample
+from selfsr_cli.core.frame import Plane
 
 _EDGE = 32  # range of brightness in a block that holds an edge
 _FEW_LEVELS = 7  # an antialiased edge passes through more on its way across a block
@@ -31,6 +33,27 @@ def has_clean_steps(sample: Sample) -> bool:
     jumps = np.abs(np.diff(np.concatenate([edges, edges.transpose(0, 2, 1)], axis=1)))
     steps = (jumps[..., 1:-1] > _EDGE) & (jumps[..., :-2] + jumps[..., 2:] < _SAME)
     return bool(np.count_nonzero(steps.any(axis=(1, 2))) > 0.1 * len(edges))
+
+
+def within_flat_levels(result: Plane, low: Plane) -> Plane:
+    """Take back all ringing beside an edge of `low` whose darkest or brightest side is perfectly flat.
+
+    That is a drawing's fill, where a rim shows most and cannot be right. A thin line is not flat, and may deepen.
+    """
+    near, adjacent = np.ones((5, 5), np.uint8), np.ones((3, 3), np.uint8)
+    least, most = cv2.erode(low, near), cv2.dilate(low, near)
+    lower, upper = cv2.erode(low, adjacent), cv2.dilate(low, adjacent)
+    is_edge, is_flat = most - least > _EDGE, upper - lower < _SAME
+    if not (is_edge & is_flat).any():
+        return result
+    for extreme, fill, hold, none in (
+        (least, cv2.erode(upper, near), np.maximum, -np.inf),
+        (most, cv2.dilate(lower, near), np.minimum, np.inf),
+    ):
+        limit = np.where(is_edge & (cv2.absdiff(fill, extreme) < _SAME), extreme, np.float32(none))
+        np.copyto(limit, low, where=is_edge & is_flat)
+        result = hold(result, cv2.resize(limit, result.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT))
+    return result
 
 
 def _edge_blocks(sample: Sample) -> Floats:

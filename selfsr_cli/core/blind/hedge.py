@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from selfsr_cli.core.blind.graphics import within_flat_levels
 from selfsr_cli.core.evidence import Evidence
 from selfsr_cli.core.frame import Plane
 from selfsr_cli.core.grid import Grid, grid_of
@@ -31,7 +32,8 @@ def hedged(result: Plane, evidence: Evidence, target: Grid) -> Plane:
     window = np.ones((2 * round(evidence.scale) + 1,) * 2, np.uint8)
     within = np.asarray(cv2.min(cv2.max(result, cv2.erode(plain, window)), cv2.dilate(plain, window)), np.float32)
     change = blend(result, within, _OVERSHOOT * (1 - trust)) - plain
-    return np.asarray(cv2.accumulateProduct(change, cv2.resize(share, plain.shape[::-1]), plain), np.float32)
+    kept = np.asarray(cv2.accumulateProduct(change, cv2.resize(share, plain.shape[::-1]), plain), np.float32)
+    return within_flat_levels(kept, evidence.low) if degradation.aliases(evidence.scale) else kept
 
 
 def _share(fine: Plane, coarse: Plane, trust: float) -> Plane:
