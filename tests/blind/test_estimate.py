@@ -23,6 +23,16 @@ def test_noise_is_measured(name, sigma):
     assert estimated(noisy(bicubic(photo(name)), sigma)).noise == pytest.approx(sigma, rel=0.15)
 
 
+@pytest.mark.parametrize("period", [2.5, 2.8, 3.5])
+@pytest.mark.parametrize("quality", [None, 92])
+def test_a_weave_over_the_whole_picture_counts_little_as_noise_and_hides_none(period, quality):
+    y, x = np.mgrid[:160, :160]
+    threads = np.sin(2 * np.pi * (0.8 * x + 0.6 * y + 6 * np.sin(x / 23) * np.cos(y / 31)) / period)
+    cloth = ((1 + 0.2 * threads[..., None]) * [170, 110, 70]).astype(np.uint8)
+    assert estimated(coded(cloth, "jpeg", quality) if quality else cloth).noise < 6  # its own sigma is 17
+    assert 8 < estimated(noisy(cloth, 10)).noise < 15
+
+
 def test_weak_noise_counts_in_part_because_it_may_be_grain():
     small = bicubic(photo("coffee"))
     assert estimated(noisy(small, 1)).noise == 0

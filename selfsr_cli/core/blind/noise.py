@@ -19,6 +19,7 @@ _GRAIN = [2, 5], [0.55, 1]  # weak noise may be grain that belongs to the pictur
 _CHOOSING = (BAND % 2).astype(np.float32)
 _COARSE = np.flatnonzero((BAND == 2) | (BAND == 4))
 _FINE = [np.flatnonzero(band) for band in ((BAND % 2 == 0) & (BAND >= 10), BAND == 8, BAND == 6)]  # finest first
+_OVER_MEDIAN = 2.65  # the mean power of noise is 2.2 times its median; the rest allows for chance
 
 # The most that texture puts into fine coefficients, as a share of its power in coarse ones. Grey has no colour
 # differences to confirm its noise, so it is given less benefit of the doubt.
@@ -43,6 +44,7 @@ def noise_level(sample: Sample, quantisation: Quantisation | None) -> float:
             break
     else:
         return 0
+    variance = _in_most_coefficients(power, variance, quantisation)
     colours = sample.colours[quiet]
     differences = [np.square(transform(colours @ mix)) / gain for mix, gain in zip(sample.mix, gains, strict=True)][1:]
     in_colour = min((_typical(each[:, fine]) for each in differences), default=0)
@@ -69,3 +71,13 @@ def _typical(power: Floats) -> float:
     """The mean without the strongest tenth of the blocks, which an edge may have strayed into, scaled back up."""
     means = np.sort(power.mean(axis=1))
     return float(means[: len(means) - len(means) // 10].mean() * 1.1)
+
+
+def _in_most_coefficients(power: Floats, variance: float, quantisation: Quantisation | None) -> float:
+    """The part of `variance` that is spread like noise. A weave is in a few coefficients, so the median misses it."""
+    squared_steps = np.square(quantisation.luma.ravel()) if quantisation else np.zeros(len(BAND))
+    spared = (BAND >= 3) & (squared_steps <= 2 * variance)  # a codec would have left most of such noise there
+    if not spared.any():
+        return variance
+    ranked = np.sort(power[:, spared], axis=None)  # NumPy's own median would import its masked arrays
+    return min(variance, float(_OVER_MEDIAN * ranked[len(ranked) // 2] + squared_steps[spared].mean() / 12))
