@@ -6,14 +6,16 @@ import cv2
 import numpy as np
 
 from selfsr_cli.core.cells import describe_cells
+from selfsr_cli.core.evidence import Evidence
 from selfsr_cli.core.frame import Plane
-from selfsr_cli.core.grid import Grid, resized
+from selfsr_cli.core.grid import Grid, grid_of, resized
 from selfsr_cli.core.network import Network
 from selfsr_cli.core.resample import resample
 
 ERROR_UNIT = 0.2  # of a cell's contrast, so that the network's outputs are near 1
 
 _FINEST = 4  # times the input; finer levels hold nothing that the lessons speak of
+_MOST_FINE = 2  # power of fine detail over coarse, at which it is as likely moiré as not
 
 
 @dataclass(frozen=True)
@@ -27,17 +29,20 @@ class Corrector:
         Lessons double their input, so levels up to that gain most, and later steps build on it.
         """
         if not self.is_thorough:
-            return [(2, 0.9)] if final else []
+            return [(2, 1)] if final else []
         if final:
             return [(2, 0.7), (min(max(ratio, 2), _FINEST), 0.7)]
         return [(2, share) for near, share in [(1.4, 0.7), (2, 1)] if 1 / step <= (ratio / near) ** 2 < step]
 
-    def apply(self, estimate: Plane, grid: Grid, view: Grid, share: float) -> Plane:
-        """Correct `estimate`, which lies on `grid`, by the errors that it seems to have when seen on `view`."""
-        rows, columns = (axis.count + axis.count % 2 for axis in view)
-        view = resized(view, (rows, columns))
+    def apply(self, estimate: Plane, grid: Grid, evidence: Evidence, ratio: float, share: float) -> Plane:
+        """Correct `estimate`, which lies on `grid`, by the errors that it seems to have at `ratio` times the input."""
+        rows, columns = (2 * round(side * ratio / 2) for side in evidence.low.shape)
+        view = resized(grid_of(evidence.low), (rows, columns))
         plane = estimate if view == grid else resample(estimate, grid, view, "lanczos")
         cells = describe_cells(plane)
         change = cells.paint(self.network(cells.features), plane)
+        if evidence.degradation.aliases(evidence.scale):  # then stripes may be moiré, which must not be strengthened
+            stripes = evidence.detail.fine / (_MOST_FINE * (evidence.detail.coarse + 1))
+            change /= cv2.resize(1 + stripes * stripes, (columns, rows))
         change = change if view == grid else resample(change, view, grid, "lanczos")
         return np.asarray(cv2.scaleAdd(change, share * ERROR_UNIT, estimate), np.float32)

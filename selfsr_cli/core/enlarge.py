@@ -32,7 +32,7 @@ def enlarge(evidence: Evidence, target: Grid, settings: Settings, corrector: Cor
         estimate = refine(project(estimate), project, settings.refinement, ratio, final=grid is target)
         if corrector:
             for fineness, share in corrector.passes(ratio, step, final=grid is target):
-                estimate = project(corrector.apply(estimate, grid, scaled(start, fineness), share))
+                estimate = project(corrector.apply(estimate, grid, evidence, fineness, share))
         return estimate
 
     estimate, grid = plane, start

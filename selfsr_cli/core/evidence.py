@@ -1,12 +1,14 @@
 """What is known about one plane of a tile, and back-projection, which makes an estimate agree with it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from selfsr_cli.config.schema import BackProjectionSettings
 from selfsr_cli.core.blind.cleaning import beyond_tolerance
 from selfsr_cli.core.blind.degradation import Degradation
+from selfsr_cli.core.blind.detail import Detail, detail_of
 from selfsr_cli.core.frame import Plane, Size
 from selfsr_cli.core.grid import Grid, grid_of
 from selfsr_cli.core.reduction import Reduction
@@ -19,6 +21,10 @@ class Evidence:
     degradation: Degradation
     origin: Size = (0, 0)  # of `low` in the image, to find a codec's blocks
     is_bounded: bool = True  # by 0 and 255
+
+    @cached_property
+    def detail(self) -> Detail:
+        return detail_of(self.low)
 
     def back_project(self, estimate: Plane, grid: Grid, ratio: float, settings: BackProjectionSettings) -> Plane:
         """Correct `estimate`, on a `grid` that is `ratio` times as fine as `low`, so that it reduces to `low`.

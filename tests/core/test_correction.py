@@ -44,6 +44,20 @@ def test_the_default_corrects_large_images_and_spares_small_ones_the_time():
     assert np.array_equal(upscale(PHOTOS[0], 2), upscale(PHOTOS[0], 2, *OFF))
 
 
+def test_the_default_corrects_small_images_too_if_they_are_aliased():
+    box = {"degradation": Degradation(resample="area")}
+    truth = data.camera()[40:300, 120:380]
+    assert gain_over_lanczos(truth, 2, **box) > gain_over_lanczos(truth, 2, *OFF, **box) + 0.05
+
+
+def test_moire_is_left_uncorrected():
+    truth, box = PHOTOS[1].copy(), Degradation(resample="area")
+    y, x = np.mgrid[:100, :100]
+    truth[:100, :100] = 128 + 70 * np.sin(2 * np.pi * (y + x) / 3.8)
+    corrected, plain = (upscale(reduced(truth, 2, box), 2, *chosen, degradation=box) for chosen in (ON, OFF))
+    assert psnr(corrected[20:80, 20:80], plain[20:80, 20:80]) > 55 > psnr(corrected[110:], plain[110:])
+
+
 def test_best_beats_balanced_on_noisy_input():
     noisy = {"degradation": Degradation(noise=8)}
     best = gain_over_lanczos(PHOTOS[0], 2, "best", "correction.lessons=24", **noisy)

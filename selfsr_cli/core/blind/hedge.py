@@ -20,13 +20,11 @@ _ALIASES = 0.135  # their part of the finest detail, under a kernel that lets th
 def hedged(result: Plane, evidence: Evidence, target: Grid) -> Plane:
     """Go a share of the way from plain interpolation to `result`: none at a trust of 0, and all of it at 1."""
     low, degradation, trust = evidence.low, evidence.degradation, evidence.degradation.trust
-    smooth = _smoothed(low)
-    fine, coarse = low - smooth, smooth - _mean_nearby(smooth)
-    fine -= _smoothed(fine)
-    share = _share(_mean_nearby(fine * fine) + _FAINT, _mean_nearby(coarse * coarse) + _FAINT, trust)
+    finest, fine, coarse = evidence.detail
+    share = _share(fine + _FAINT, coarse + _FAINT, trust)
 
     if degradation.aliases(evidence.scale):
-        low = low - _ALIASES * fine
+        low = low - _ALIASES * finest
     plain = resample(low, grid_of(low), target, "lanczos")
     # Too much assumed blur shows as halos, and a soft original as lines that are too thin and too strong.
     window = np.ones((2 * round(evidence.scale) + 1,) * 2, np.uint8)
@@ -41,15 +39,7 @@ def _share(fine: Plane, coarse: Plane, trust: float) -> Plane:
 
     With no fine detail Lanczos is nearly right, and the method only sharpens, for a kernel that may be wrong.
     At an edge Lanczos leaves steps and ripples, which are wrong under any kernel.
-    Fine detail with no coarse detail beside it is a weave or its moiré, which sharpening may as well make worse.
+    Sharpening may as well make a weave or its moiré worse.
     """
     share = np.minimum(trust**4 + _RISE * trust * (1 - trust) * np.log(fine / _FAINT), _MOST)
     return np.asarray(share * coarse / (coarse + _MOIRE * (1 - trust) * fine), np.float32)
-
-
-def _smoothed(plane: Plane) -> Plane:
-    return np.asarray(cv2.GaussianBlur(plane, (3, 3), 0, borderType=cv2.BORDER_REFLECT), np.float32)
-
-
-def _mean_nearby(plane: Plane) -> Plane:
-    return np.asarray(cv2.GaussianBlur(plane, (9, 9), 2.6, borderType=cv2.BORDER_REFLECT), np.float32)
