@@ -18,12 +18,12 @@ patches:
   boost: 0.02
   doubt: 0.01
 dictionary:
-  spacing: 1
+  spacing: 2
   grows: true
-  levels: 1
+  levels: 2
   leaf: 96
 linear_mapping:
-  spacing: 3
+  spacing: 5
   neighbours: 4
   weights: ridge
   ridge: 10

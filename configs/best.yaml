@@ -7,9 +7,11 @@ patches:
   brightness: 1.6
   flat: 2
 dictionary:
+  spacing: 1
   levels: 3
   leaf: 48
 linear_mapping:
+  spacing: 3
   neighbours: 6
 refinement:
   rounds: 15

@@ -5,7 +5,10 @@ pyramid:
   step: 1.42
 dictionary:
   spacing: 3
+  levels: 1
   leaf: 32
+linear_mapping:
+  spacing: 3
 lrmr:
   neighbours: 4
 refinement:

@@ -79,8 +79,9 @@ def _quick(settings: Settings) -> Settings:
     values = settings.model_dump()
     for section, key, bound, value in [
         ("pyramid", "step", max, 1.19),
-        ("dictionary", "levels", min, 1),
-        ("linear_mapping", "spacing", max, 3),
+        ("dictionary", "spacing", max, 2),
+        ("dictionary", "levels", min, 2),
+        ("linear_mapping", "spacing", max, 5),
         ("refinement", "rounds", min, 6),
         ("refinement", "step_rounds", min, 0),
         ("refinement", "radius", min, 6),
