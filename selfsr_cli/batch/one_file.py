@@ -143,8 +143,7 @@ class _Timed:
         """Start `step`, and give the call that waits for its result. It never outlives the block."""
 
         def timed() -> Result:
-            if self._workers.stopping.is_set():
-                raise CancelledError
+            self._workers.check_stopping()
             start = time.perf_counter()
             result = step()
             self.seconds += time.perf_counter() - start

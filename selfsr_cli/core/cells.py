@@ -14,6 +14,7 @@ import numpy as np
 from selfsr_cli.core.frame import Plane
 from selfsr_cli.core.jit import kernel
 from selfsr_cli.core.lanes import WIDTH, Array, aligned, load, splat, stack, store, total
+from selfsr_cli.core.patches import cosine_waves
 
 FEATURES = 48  # a patch's frequencies, then its context
 BLOCK = 4  # side of the pixels that a cell corrects, so that four cells vote on each
@@ -37,7 +38,7 @@ class Cells(NamedTuple):
 
     def paint(self, blocks: Array, like: Plane) -> Plane:
         """The reverse of `take`, with the mean where blocks overlap. The outermost pixels get too little."""
-        sums = np.zeros_like(_bordered(like))
+        sums = np.zeros((like.shape[0] + 2 * _BORDER, like.shape[1] + 2 * _BORDER), np.float32)
         _add_blocks(blocks, *self[1:], _taps(BLOCK, sums.shape[1]), sums.ravel())
         return sums[_BORDER:-_BORDER, _BORDER:-_BORDER] * np.float32(4 / BLOCK**2)
 
@@ -98,10 +99,9 @@ def _taps(side: int, width: int) -> Array:
 def _basis() -> Array:
     """A tapered cosine transform that raises the high frequencies, which are weak but tell the most."""
     numbers = np.arange(_PATCH)
-    waves = np.cos(np.pi * np.outer(numbers + 0.5, numbers) / _PATCH)
-    waves *= _bell(_PATCH, 0.35)[:, None] / np.linalg.norm(waves, axis=0)
+    waves = (cosine_waves(_PATCH) * _bell(_PATCH, 0.35)).T
     basis = np.kron(waves, waves) * np.sqrt(np.add.outer(numbers**2, numbers**2).ravel() + 2)
-    return np.pad(basis, ((0, 0), (0, FEATURES - _PATCH**2))).astype(np.float32)
+    return np.ascontiguousarray(np.pad(basis, ((0, 0), (0, FEATURES - _PATCH**2))), np.float32)
 
 
 def _surroundings(plane: Plane, centres: Plane) -> Iterator[tuple[list[Array], list[Array]]]:

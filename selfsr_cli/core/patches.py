@@ -48,11 +48,16 @@ def describe(low: Low, settings: PatchSettings, spacing: int, phase: int) -> Pat
     return Patches(features[:found], places[:found], count)
 
 
+def cosine_waves(side: int) -> Array:
+    """The orthonormal cosine transform of `side` values, with a row for each frequency."""
+    waves = np.cos(np.pi * np.outer(np.arange(side), np.arange(side) + 0.5) / side)
+    return np.asarray(waves / np.linalg.norm(waves, axis=1, keepdims=True))
+
+
 @lru_cache
 def _basis(side: int, count: int) -> Array:
     """Columns that turn a patch into its mean and its `count` lowest frequencies."""
-    waves = np.cos(np.pi * np.outer(np.arange(side), np.arange(side) + 0.5) / side)
-    waves /= np.linalg.norm(waves, axis=1, keepdims=True)
+    waves = cosine_waves(side)
     frequencies = sorted(np.ndindex(side, side), key=lambda pair: pair[0] ** 2 + pair[1] ** 2)
     basis = aligned(side * side, padded(count + 1))
     basis[:] = 0
