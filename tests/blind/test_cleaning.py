@@ -32,7 +32,9 @@ def test_shrinking_matches_a_plain_loop_over_blocks():
             coefficients = dctn(plane[block].astype(float), norm="ortho")
             gains = coefficients**4 / (coefficients**4 + thresholds**4)
             gains[0, 0] = 1
-            weight = np.sum(gains**2) ** -2
+            kept = np.sum(gains**2)
+            weight = kept**-2
+            gains += (1 - gains) * kept**2 / (kept**2 + 14**2)
             sums[block] += weight * idctn(gains * coefficients, norm="ortho")
             weights[block] += weight
     inner = np.s_[:-7, :-7]  # beyond it, blocks reach into the padding

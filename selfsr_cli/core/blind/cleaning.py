@@ -12,8 +12,8 @@ from selfsr_cli.core.lanes import Array
 
 # What is taken for damage, in sigmas of the noise or in quantisation steps. Steps that were only estimated are
 # smaller for the same damage than JPEG's, which grow with frequency.
-_LUMA_SIGMAS, _CHROMA_SIGMAS = 2.15, 3
-_JPEG_STEPS, _OTHER_STEPS, _CHROMA_STEPS = 0.28, 0.7, 0.2
+_LUMA_SIGMAS, _CHROMA_SIGMAS = 2.55, 3.1
+_JPEG_STEPS, _OTHER_STEPS, _CHROMA_STEPS = 0.35, 0.75, 0.2
 # What back-projection then leaves alone. Cleaning leaves nothing of weak noise that would need it.
 _TOLERATED_SIGMAS, _WEAK_NOISE = 0.25, 3
 _TOLERATED_JPEG_STEPS, _TOLERATED_OTHER_STEPS = 0.14, 0.25

@@ -18,12 +18,14 @@ _GRAIN = [2, 5], [0.55, 1]  # weak noise may be grain that belongs to the pictur
 # Odd bands choose the blocks and even bands measure them, or blocks that are quiet by chance would read low.
 _CHOOSING = (BAND % 2).astype(np.float32)
 _COARSE = np.flatnonzero((BAND == 2) | (BAND == 4))
+_COARSEST = np.flatnonzero((BAND == 1) | (BAND == 2))  # where a codec leaves some of the noise in colour
 _FINE = [np.flatnonzero(band) for band in ((BAND % 2 == 0) & (BAND >= 10), BAND == 8, BAND == 6)]  # finest first
 _OVER_MEDIAN = 2.65  # the mean power of noise is 2.2 times its median; the rest allows for chance
 
 # The most that texture puts into fine coefficients, as a share of its power in coarse ones. Grey has no colour
 # differences to confirm its noise, so it is given less benefit of the doubt.
 _TEXTURE, _GREY_TEXTURE = 0.55, 0.25
+_BESIDE_CLEAN_COLOUR = 0.3  # the share that counts of what only brightness holds, which may be sand, grass or stars
 
 
 def noise_level(sample: Sample, quantisation: Quantisation | None) -> float:
@@ -51,8 +53,9 @@ def noise_level(sample: Sample, quantisation: Quantisation | None) -> float:
     is_grey = all(_typical(each[:, _COARSE]) < 0.01 for each in differences)
     texture = _GREY_TEXTURE if is_grey and quantisation is None else _TEXTURE
     white = (variance - texture * _typical(power[:, _COARSE])) / (1 - texture)
-    if not is_grey and quantisation is None:
-        white /= 2  # beside clean colour it may be sand or stars
+    if not is_grey:
+        left_in_colour = min(_typical(each[:, _COARSEST]) for each in differences) if quantisation else 0
+        white = min(white, max(_BESIDE_CLEAN_COLOUR * white, 2 * left_in_colour))
     sigma = float(np.sqrt(min(variance / gains[0], max(white / gains[0], in_colour))))
     sigma *= float(np.interp(sigma, *_GRAIN))
     return round(sigma, 1) if sigma >= _LEAST else 0

@@ -11,6 +11,7 @@ from selfsr_cli.core.lanes import WIDTH, Array, Lanes, load, minimum, padded, sp
 REACH = SIDE - 1  # pixels nearer than this to an edge lie in too few blocks
 _ROW_STRIDE = 2  # blocks start in every column, but every second row is as good as every row
 _HALF = SIDE // 2
+_BUSY = 14  # coefficients left in a block, at which half of its shrinking is taken back
 
 
 def shrink(plane: Plane, thresholds: Floats) -> Plane:
@@ -18,6 +19,7 @@ def shrink(plane: Plane, thresholds: Floats) -> Plane:
 
     A coefficient c keeps c^4 / (c^4 + threshold^4) of itself, and each block keeps its mean. Blocks with
     little left count for more, which keeps the ringing of those that straddle an edge away from its sides.
+    Blocks with much left are texture, whose weak coefficients are real too, so they are shrunk only in part.
     """
     height, width = plane.shape
     beyond = (0, max(SIDE - height, 0) + _ROW_STRIDE - 1, 0, padded(width) + SIDE - width)
@@ -56,12 +58,13 @@ def _shrink_blocks(pixels: Array, inverse_thresholds: Array, sums: Array, corner
                         line[v] = rows[(top + v) % SIDE, u]
                     _forward(line, block[u])
                     kept += _fade(block[u], inverse_thresholds[:, u], u == 0)
-                weight = 1 / (kept * kept)
+                weight, spared = 1 / (kept * kept), kept * kept / (kept * kept + _BUSY**2)
                 store(corners, top * width + left, weight)
                 for u in range(SIDE):
                     _backward(block[u], line)
                     for v in range(SIDE):
-                        results[(top + v) % SIDE, u] += weight * line[v]
+                        ring = (top + v) % SIDE
+                        results[ring, u] += weight * (line[v] + spared * (rows[ring, u] - line[v]))
             _backward(results[top % SIDE], other)
             for x in range(SIDE):
                 at = top * width + left + x
