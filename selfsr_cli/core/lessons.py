@@ -9,7 +9,7 @@ import numpy as np
 
 from selfsr_cli.config.schema import Settings
 from selfsr_cli.core.blind import cleaning
-from selfsr_cli.core.blind.dct import BASIS, SIDE
+from selfsr_cli.core.blind.dct import with_coefficients
 from selfsr_cli.core.blind.degradation import Degradation
 from selfsr_cli.core.cells import FAINT, describe_cells
 from selfsr_cli.core.correction import ERROR_UNIT
@@ -68,8 +68,7 @@ def _damaged(plane: Plane, degradation: Degradation, random: np.random.Generator
     plane = plane + degradation.noise * random.standard_normal(plane.shape, np.float32)
     if codec := degradation.quantisation:
         degradation = replace(degradation, quantisation=replace(codec, origin=codec.origin and (0, 0)))
-        basis, steps = np.kron(np.eye(len(plane) // SIDE), BASIS), np.tile(codec.luma, (len(plane) // SIDE,) * 2)
-        plane = (basis.T @ (np.round(basis @ plane @ basis.T / steps) * steps) @ basis).astype(np.float32)
+        plane = with_coefficients(plane, lambda each, step: np.round(each / step) * step, codec.luma)
     (cleaned,) = cleaning.clean([np.pad(plane, extra, "symmetric")], (-extra, -extra), degradation)
     return np.ascontiguousarray(cleaned[extra:-extra, extra:-extra]), degradation
 

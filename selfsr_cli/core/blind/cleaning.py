@@ -3,12 +3,11 @@
 import cv2
 import numpy as np
 
-from selfsr_cli.core.blind.dct import BAND, BASIS, SIDE, Floats
+from selfsr_cli.core.blind.dct import BAND, SIDE, Floats, with_coefficients
 from selfsr_cli.core.blind.degradation import Degradation
 from selfsr_cli.core.blind.sample import noise_gain
 from selfsr_cli.core.blind.shrinkage import shrink
 from selfsr_cli.core.frame import Plane, Size
-from selfsr_cli.core.lanes import Array
 
 # What is taken for damage, in sigmas of the noise or in quantisation steps. Steps that were only estimated are
 # smaller for the same damage than JPEG's, which grow with frequency.
@@ -73,15 +72,8 @@ def _clipped(change: Plane, limits: Floats, origin: Size, grid: Size) -> Plane:
     height, width = change.shape
     top, left = ((corner - start) % SIDE for corner, start in zip(origin, grid, strict=True))
     blocks = cv2.copyMakeBorder(change, top, -(top + height) % SIDE, left, -(left + width) % SIDE, cv2.BORDER_REFLECT)
-    shape = blocks.shape
-
-    def transform(plane: Array, basis: Floats) -> Array:
-        across = plane.reshape(-1, SIDE) @ np.ascontiguousarray(basis.T)
-        return np.asarray(basis @ across.reshape(-1, SIDE, shape[1]))
-
-    limits = np.tile(limits, shape[1] // SIDE)
-    coefficients = np.minimum(np.maximum(transform(blocks, BASIS), -limits), limits)
-    return transform(coefficients, BASIS.T).reshape(shape)[top : top + height, left : left + width]
+    held = with_coefficients(np.asarray(blocks), lambda each, most: np.minimum(np.maximum(each, -most), most), limits)
+    return held[top : top + height, left : left + width]
 
 
 def _clean_chroma(planes: list[Plane], luma: Plane, noise: float, degradation: Degradation) -> list[Plane]:
