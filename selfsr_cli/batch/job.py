@@ -3,10 +3,10 @@
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING, BinaryIO, Literal, NamedTuple
 
 from selfsr_cli.batch.sizes import Sizing
+from selfsr_cli.lazy import lazy
 
 if TYPE_CHECKING:
     from selfsr_cli.batch.rendering import Rendering
@@ -34,7 +34,7 @@ class Job:
     dry_run: bool = False
     base: str = ""  # where relative paths start, for a process with another working folder
 
-    @cached_property
+    @lazy
     def asked(self) -> str:
         """All that the user asked for that shapes an output. Changing this text would redo every output there is."""
         dpi = self.dpi if isinstance(self.dpi, str) else float(self.dpi)

@@ -6,12 +6,12 @@ import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from typing import BinaryIO
 
 from selfsr_cli.batch.job import STREAM, Job, Task
 from selfsr_cli.batch.record import Record, hash_file, hash_text, stamp_of
 from selfsr_cli.errors import ImageError
+from selfsr_cli.lazy import lazy
 
 
 class Source:
@@ -27,7 +27,7 @@ class Source:
         with reading():
             return io.BytesIO(self._piped) if self.is_stream else open(self._path, "rb")
 
-    @cached_property
+    @lazy
     def content(self) -> str:
         with reading(), self.open() as file:
             return hash_file(file)
@@ -40,7 +40,7 @@ class Source:
     def stamp(self) -> str:
         return stamp_of(self.status)
 
-    @cached_property
+    @lazy
     def places(self) -> tuple[str, str]:
         if self.is_stream:  # it has no place: only its bytes tell one stream from another
             return self.content, self.content
@@ -55,7 +55,7 @@ class Source:
         if not self.is_stream and Source(self._task, self._job).stamp != self.stamp:
             raise ImageError("changed while it was being read.\nRerun the same command once it is complete.")
 
-    @cached_property
+    @lazy
     def _piped(self) -> bytes:
         return sys.stdin.buffer.read()
 

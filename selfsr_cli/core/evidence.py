@@ -1,7 +1,6 @@
 """What is known about one plane of a tile, and back-projection, which makes an estimate agree with it."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from selfsr_cli.core.blind.detail import Detail, detail_of
 from selfsr_cli.core.frame import Plane, Size
 from selfsr_cli.core.grid import Grid, grid_of
 from selfsr_cli.core.reduction import Reduction
+from selfsr_cli.lazy import lazy
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Evidence:
     origin: Size = (0, 0)  # of `low` in the image, to find a codec's blocks
     is_bounded: bool = True  # by 0 and 255
 
-    @cached_property
+    @lazy
     def detail(self) -> Detail:
         return detail_of(self.low)
 

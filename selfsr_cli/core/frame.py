@@ -1,11 +1,12 @@
 """One still picture, as the core takes it."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+
+from selfsr_cli.lazy import lazy
 
 Pixels = NDArray[Any]  # (height, width, channels) of uint8, uint16 or float32
 Plane = NDArray[np.float32]  # (height, width) in C order, on 0..255
@@ -41,7 +42,7 @@ class Frame:
     def colours(self) -> int:
         return int(self.pixels.shape[2]) - self.alpha
 
-    @cached_property
+    @lazy
     def levels(self) -> tuple[float, float]:
         """The colour values that the core maps to 0 and 255, so that 12 bits in 16 or float data fill its range."""
         colour = self.pixels[..., : self.colours]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import BinaryIO, NamedTuple
 
 import cv2
@@ -19,6 +18,7 @@ from selfsr_cli.core.interpolate import interpolate
 from selfsr_cli.errors import ImageError
 from selfsr_cli.evaluation.sheet import Sheet, sheet_size
 from selfsr_cli.images.picture import Picture
+from selfsr_cli.lazy import lazy
 
 PANEL_SIDE = 420  # output pixels of a crop that the user did not choose
 CONTEXT = 192  # input pixels around the crop that are upscaled with it, since the method learns from them
@@ -53,7 +53,7 @@ class CompareJob(Job):
     rivals: tuple[tuple[str, Chosen], ...] = ()  # each with its label
     crop: Crop | None = None
 
-    @cached_property
+    @lazy
     def asked(self) -> str:
         return f"compare {self.sizing.label} {self.crop} {[(label, chosen.asked) for label, chosen in self.rivals]}"
 

@@ -5,7 +5,6 @@ import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from selfsr_cli.core.degrade import degrade
 from selfsr_cli.core.frame import Frame, Pixels, Size
 from selfsr_cli.errors import ImageError
 from selfsr_cli.images.picture import Picture
+from selfsr_cli.lazy import lazy
 
 
 def reduced_size(size: Size, scale: float) -> Size:
@@ -52,7 +52,7 @@ class DegradeJob(Job):
     seed: int = 0
     max_megapixels: float = math.inf  # outputs are smaller than inputs, so only memory limits them
 
-    @cached_property
+    @lazy
     def asked(self) -> str:
         return f"degrade seed={self.seed} {super().asked}"
 

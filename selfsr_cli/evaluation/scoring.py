@@ -4,7 +4,6 @@ import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -30,6 +29,7 @@ from selfsr_cli.images.formats import Encoding
 from selfsr_cli.images.limits import check_limits
 from selfsr_cli.images.picture import Picture
 from selfsr_cli.images.reading import open_picture
+from selfsr_cli.lazy import lazy
 
 WARM_UP_SIDE = 64
 
@@ -143,7 +143,7 @@ class _SaveJob(Job):
     blind: bool = False
     pixels: Pixels = field(kw_only=True)
 
-    @cached_property
+    @lazy
     def asked(self) -> str:
         return f"evaluate blind={self.blind} {super().asked}"
 

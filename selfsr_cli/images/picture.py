@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from io import SEEK_END
 from typing import BinaryIO
 
@@ -15,6 +14,7 @@ from selfsr_cli.errors import ImageError
 from selfsr_cli.images.formats import FORMATS, Format
 from selfsr_cli.images.metadata import Metadata
 from selfsr_cli.images.orientation import upright_compression, upright_pixels
+from selfsr_cli.lazy import lazy
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ class PictureFile(Picture):
                 stored = self._compression(page)
             yield Frame(pixels, layout.alpha, stored and upright_compression(stored, layout.size, orientation))
 
-    @cached_property
+    @lazy
     def _data(self) -> bytes:
         position = self.file.tell()  # a library may be in the middle of reading
         self.file.seek(0)
@@ -122,7 +122,7 @@ class PictureFile(Picture):
         self.file.seek(position)
         return data
 
-    @cached_property
+    @lazy
     def _bits_per_pixel(self) -> float:
         """What the file spends on its pixels, which tells how coarsely they were coded."""
         metadata = self._read_metadata(0)

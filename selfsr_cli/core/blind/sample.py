@@ -1,6 +1,5 @@
 """The bounded, repeatable sample of an image from which everything is estimated."""
 
-from functools import cached_property
 from math import ceil, prod, sqrt
 
 import numpy as np
@@ -8,6 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from selfsr_cli.core.blind.dct import SIDE, Floats, transform
 from selfsr_cli.core.frame import Frame, Pixels, Size
+from selfsr_cli.lazy import lazy
 
 _MOST_BLOCKS = 3000
 
@@ -40,7 +40,7 @@ class Sample:
     def __len__(self) -> int:
         return len(self.colours)
 
-    @cached_property
+    @lazy
     def colours(self) -> Floats:
         """(n, 64, channels) on 0..255."""
         blocks = _pick(self.frame.pixels, self.origin or (0, 0), self.stride)
@@ -57,18 +57,18 @@ class Sample:
         with np.errstate(all="ignore"):  # the upscaler is the one to refuse NaN and infinity
             return np.nan_to_num((values - low) * np.float32(255 / (high - low)), posinf=0, neginf=0)
 
-    @cached_property
+    @lazy
     def luma(self) -> Floats:
         """(n, 64) brightness."""
         colours = self.colours.reshape(-1, self.frame.colours)
         return np.asarray(colours @ self.mix[0]).reshape(-1, SIDE * SIDE)
 
-    @cached_property
+    @lazy
     def coefficients(self) -> Floats:
         """(n, 64) cosine transform of the brightness."""
         return transform(self.luma)
 
-    @cached_property
+    @lazy
     def power(self) -> Floats:
         return np.square(self.coefficients)
 

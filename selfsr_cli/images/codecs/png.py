@@ -5,7 +5,6 @@ import struct
 import zlib
 from collections import deque
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import chain
 from typing import BinaryIO
 
@@ -18,6 +17,7 @@ from selfsr_cli.images.metadata import Chunk, Metadata
 from selfsr_cli.images.orientation import upright_size
 from selfsr_cli.images.output import Output
 from selfsr_cli.images.picture import Layout, PictureFile
+from selfsr_cli.lazy import lazy
 
 _LOOK = (b"gAMA", b"cHRM", b"sRGB", b"mDCV", b"cLLI")
 _TEXT = (b"tEXt", b"zTXt", b"iTXt")
@@ -42,7 +42,7 @@ class Reader(PictureFile):
         self.decodes_all_at_once = True
         return [layout] * len(self.animation.delays())
 
-    @cached_property
+    @lazy
     def _metadata(self) -> Metadata:
         texts = {data.partition(b"\0")[0]: (name, data) for name, data in self.chunks if name in _TEXT}
         raw_exif = next((_raw_profile(texts[key]) for key in _RAW_EXIF if key in texts), None)
