@@ -11,27 +11,24 @@ from selfsr_cli.core.resample import blend, resample
 
 _FAINT = 0.05  # power at which detail begins to count; about that of rounding to 8 bits
 _RISE = 0.6  # of the share, with the log of the fine detail's power
-_MOST = 1.1  # estimates lean to the sharp side, so the strongest edges want a little more than they get
 _MOIRE = 0.12  # fine detail is doubted when this much of it outweighs the coarse detail beside it
-_OVERSHOOT = 0.44  # the part of it that is taken back when there is no trust
-_ALIASES = 0.135  # their part of the finest detail, under a kernel that lets them through
+_OVERSHOOT, _ALIASED_OVERSHOOT = 0.25, 0.75  # the part of it that is taken back when there is no trust
+_ALIASES = 0.14  # their part of the finest detail
 
 
 def hedged(result: Plane, evidence: Evidence, target: Grid) -> Plane:
     """Go a share of the way from plain interpolation to `result`: none at a trust of 0, and all of it at 1."""
-    low, degradation, trust = evidence.low, evidence.degradation, evidence.degradation.trust
+    low, trust, is_aliased = evidence.low, evidence.degradation.trust, evidence.degradation.aliases(evidence.scale)
     finest, fine, coarse = evidence.detail
     share = _share(fine + _FAINT, coarse + _FAINT, trust)
 
-    if degradation.aliases(evidence.scale):
-        low = low - _ALIASES * finest
-    plain = resample(low, grid_of(low), target, "lanczos")
+    plain = resample(low - _ALIASES * finest, grid_of(low), target, "lanczos")
     # Too much assumed blur shows as halos, and a soft original as lines that are too thin and too strong.
     window = np.ones((2 * round(evidence.scale) + 1,) * 2, np.uint8)
     within = np.asarray(cv2.min(cv2.max(result, cv2.erode(plain, window)), cv2.dilate(plain, window)), np.float32)
-    change = blend(result, within, _OVERSHOOT * (1 - trust)) - plain
+    change = blend(result, within, (_ALIASED_OVERSHOOT if is_aliased else _OVERSHOOT) * (1 - trust)) - plain
     kept = np.asarray(cv2.accumulateProduct(change, cv2.resize(share, plain.shape[::-1]), plain), np.float32)
-    return within_flat_levels(kept, evidence.low) if degradation.aliases(evidence.scale) else kept
+    return within_flat_levels(kept, low) if is_aliased else kept
 
 
 def _share(fine: Plane, coarse: Plane, trust: float) -> Plane:
@@ -41,5 +38,5 @@ def _share(fine: Plane, coarse: Plane, trust: float) -> Plane:
     At an edge Lanczos leaves steps and ripples, which are wrong under any kernel.
     Sharpening may as well make a weave or its moiré worse.
     """
-    share = np.minimum(trust**4 + _RISE * trust * (1 - trust) * np.log(fine / _FAINT), _MOST)
+    share = np.minimum(trust**4 + _RISE * trust * (1 - trust) * np.log(fine / _FAINT), 1)
     return np.asarray(share * coarse / (coarse + _MOIRE * (1 - trust) * fine), np.float32)
