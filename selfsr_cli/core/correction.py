@@ -29,7 +29,7 @@ class Corrector:
         Lessons double their input, so levels up to that gain most, and later steps build on it.
         """
         if not self.is_thorough:
-            return [(2, 1)] if final else []
+            return [(2, 1.2)] if final else []  # a brief fit falls short of the errors
         if final:
             return [(2, 0.7), (min(max(ratio, 2), _FINEST), 0.7)]
         return [(2, share) for near, share in [(1.4, 0.7), (2, 1)] if 1 / step <= (ratio / near) ** 2 < step]

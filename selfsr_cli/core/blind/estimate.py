@@ -4,7 +4,7 @@ from math import sqrt
 
 from selfsr_cli.config.degradation import MOST_NOISE, MOST_STEP, DegradationSettings, Resample
 from selfsr_cli.core.blind.degradation import Degradation
-from selfsr_cli.core.blind.graphics import has_hard_edges
+from selfsr_cli.core.blind.graphics import has_hard_edges, is_pixel_art
 from selfsr_cli.core.blind.jpeg import find_jpeg
 from selfsr_cli.core.blind.noise import noise_level
 from selfsr_cli.core.blind.quantisation import Quantisation, quantisation_of, step_from_size
@@ -16,7 +16,7 @@ from selfsr_cli.core.frame import Frame
 _WIDTHS: dict[Resample, float] = {"point": 0, "area": 0.26, "lanczos": 0.3, "bicubic": 0.33}
 _USUAL: tuple[Resample, ...] = ("point", "area", "bicubic")
 _LEAST_STEP = 1.5  # finer quantisation does no more harm than rounding to 8 bits
-_FOR_HARD_EDGES = Kernel("point", 0.26, 1)
+_FOR_PIXEL_ART, _FOR_OTHER_HARD_EDGES = Kernel("point", 0.26, 1), Kernel("point", 0.12, 0.05)
 
 
 def estimate(frame: Frame, scale: float, stated: DegradationSettings) -> Degradation:
@@ -38,7 +38,7 @@ def estimate(frame: Frame, scale: float, stated: DegradationSettings) -> Degrada
     if knows_kernel:
         seen = Kernel("point", 0, 1)
     elif hard_edges:
-        seen = _FOR_HARD_EDGES
+        seen = _FOR_PIXEL_ART if is_pixel_art(sample) else _FOR_OTHER_HARD_EDGES
     else:
         seen = likely_kernel(sample, scale, noise * noise_gain(frame.colours), quantisation)
     resample, blur = _resample_and_blur(seen, stated, scale)

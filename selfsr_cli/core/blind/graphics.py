@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from selfsr_cli.core.blind.dct import SIDE, Floats
 from selfsr_cli.core.blind.sample import Sample
@@ -9,6 +10,7 @@ from selfsr_cli.core.frame import Plane
 
 _EDGE = 32  # range of brightness in a block that holds an edge
 _FEW_LEVELS = 7  # an antialiased edge passes through more on its way across a block
+_PALETTE = 64  # the most levels of brightness in pixel art
 _SAME = 0.01  # difference in brightness that only rounding makes
 
 
@@ -19,9 +21,21 @@ def has_hard_edges(sample: Sample) -> bool:
     """
     if len(sample) == 0:
         return True
-    edges = np.sort(_edge_blocks(sample), axis=1)
-    levels = 1 + np.count_nonzero(np.diff(edges) > _SAME, axis=1)
-    return bool(np.count_nonzero(levels <= _FEW_LEVELS) > 0.7 * len(edges))
+    edges = _edge_blocks(sample)
+    return bool(np.count_nonzero(_levels(edges) <= _FEW_LEVELS) > 0.7 * len(edges))
+
+
+def is_pixel_art(sample: Sample) -> bool:
+    """Whether hard edges were drawn on the pixel grid: in a few colours, or in blocks of several pixels.
+
+    Other hard edges were sampled or thresholded from smooth outlines, which may lie anywhere between two pixels.
+    """
+    edges = _edge_blocks(sample)
+    changes = (_jumps(edges) > _SAME).any(axis=2)
+    has_thin_line = (changes[..., 1:] & changes[..., :-1]).any(axis=(1, 2))
+    is_blocky = np.count_nonzero(has_thin_line) <= 0.05 * len(edges)
+    is_coloured = (sample.colours != sample.colours[..., :1]).any()
+    return bool(is_blocky or (is_coloured and _levels(edges.ravel()) <= _PALETTE))
 
 
 def has_clean_steps(sample: Sample) -> bool:
@@ -29,10 +43,9 @@ def has_clean_steps(sample: Sample) -> bool:
 
     No kernel that is wider than a pixel leaves such a step.
     """
-    edges = _edge_blocks(sample).reshape(-1, SIDE, SIDE)
-    jumps = np.abs(np.diff(np.concatenate([edges, edges.transpose(0, 2, 1)], axis=1)))
+    jumps = _jumps(_edge_blocks(sample))
     steps = (jumps[..., 1:-1] > _EDGE) & (jumps[..., :-2] + jumps[..., 2:] < _SAME)
-    return bool(np.count_nonzero(steps.any(axis=(1, 2))) > 0.1 * len(edges))
+    return bool(np.count_nonzero(steps.any(axis=(1, 2, 3))) > 0.1 * len(jumps))
 
 
 def within_flat_levels(result: Plane, low: Plane) -> Plane:
@@ -59,3 +72,14 @@ def within_flat_levels(result: Plane, low: Plane) -> Plane:
 def _edge_blocks(sample: Sample) -> Floats:
     blocks = sample.luma[:: len(sample) // 1000 + 1]
     return np.compress(np.ptp(blocks, axis=1) > _EDGE, blocks, axis=0)
+
+
+def _levels(values: Floats) -> NDArray[np.intp]:
+    """How many different ones each row holds."""
+    return np.asarray(1 + np.count_nonzero(np.diff(np.sort(values)) > _SAME, axis=-1))
+
+
+def _jumps(blocks: Floats) -> Floats:
+    """(n, 2, 8, 7) differences between neighbours: along the rows of each block, and along its columns."""
+    squares = blocks.reshape(-1, SIDE, SIDE)
+    return np.abs(np.diff(np.stack([squares, squares.transpose(0, 2, 1)], axis=1)))
