@@ -21,6 +21,7 @@ import numpy as np
 from PIL import Image
 
 LUMA = np.array([0.299, 0.587, 0.114])
+HARM = -0.1  # dB
 
 
 @dataclass(frozen=True)
@@ -116,13 +117,15 @@ def main(folder: Path, flags: tuple[str, ...], scales: tuple[float, ...], kinds:
     originals = {path.stem: read(path) for path in sorted(folder.glob("*.png"))}
     if not originals:
         raise click.UsageError(f"{folder} holds no PNG files.")
-    click.echo("| Damage | Scale | Mean luma dB | Mean RGB dB | Worst of either | Its image |\n" + "| --- " * 6 + "|")
+    click.echo(f"| Damage | Scale | Mean luma dB | Mean RGB dB | Worst of either | Its image | Below {HARM} |")
+    click.echo("| --- " * 7 + "|")
     for scale in scales:
         for kind in kinds or KINDS:
             rows = measure(originals, KINDS[kind], scale, list(flags))
             luma, colour = rows.mean(axis=0)
-            worst = list(originals)[rows.min(axis=1).argmin()]
-            click.echo(f"| {kind} | {scale:g} | {luma:+.2f} | {colour:+.2f} | {rows.min():+.2f} | {worst} |")
+            least = rows.min(axis=1)
+            worst, harmed = list(originals)[least.argmin()], np.count_nonzero(least < HARM)
+            click.echo(f"| {kind} | {scale:g} | {luma:+.2f} | {colour:+.2f} | {rows.min():+.2f} | {worst} | {harmed} |")
 
 
 if __name__ == "__main__":

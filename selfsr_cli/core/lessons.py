@@ -23,7 +23,7 @@ from selfsr_cli.core.resample import blend, resample
 
 _LOW = Axis(64), Axis(64)  # a lesson's input
 _KEPT = 1536  # of a lesson's cells
-_ZOOMS = 0.33, 0.75  # of the doubled image; near 1, a lesson's answer would be the method's own guess
+_ZOOMS = 0.4, 0.85  # of the doubled image; near 1, a lesson's answer would be the method's own guess
 _LARGEST_ERROR = 2  # in error units, so that outliers do not rule the fit
 _HOPELESS = 1.3  # times the detail nearby: an error that only moiré gives
 

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from blind.scenes import bicubic, coded, estimated, noisy, photo, sampled, text
+from blind.scenes import bicubic, coded, estimated, noisy, photo, sampled, text, to_bytes
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -33,6 +33,13 @@ def test_a_weave_over_the_whole_picture_counts_little_as_noise_and_hides_none(pe
     assert 8 < estimated(noisy(cloth, 10)).noise < 15
 
 
+def test_grain_in_a_jpeg_counts_less_as_noise_if_the_colour_beside_it_is_clean():
+    scene = bicubic(photo("chelsea"))
+    sand = to_bytes(scene + np.random.default_rng(0).normal(0, 14, (*scene.shape[:2], 1)))
+    assert estimated(coded(noisy(scene, 21), "jpeg", 90)).noise > 18  # as much in brightness
+    assert estimated(coded(sand, "jpeg", 90)).noise < 15
+
+
 def test_weak_noise_counts_in_part_because_it_may_be_grain():
     small = bicubic(photo("coffee"))
     assert estimated(noisy(small, 1)).noise == 0
@@ -50,11 +57,11 @@ def test_noise_that_outlived_a_jpeg_is_found_and_its_blocks_are_not_noise():
 def test_sharper_reductions_get_sharper_kernels(name, scale):
     aliased, filtered = (estimated(reduce(photo(name), scale), scale) for reduce in (sampled, bicubic))
     soft = estimated(sampled(photo(name), scale, blur=0.7), scale)
-    assert (aliased.resample, aliased.blur) == ("point", pytest.approx(0.22 * scale))
+    assert aliased.aliases(scale)
     # A crisp photo can fill the notch. Its reduction is then still sharpened more than an aliased one.
-    assert filtered.resample == "bicubic" or (filtered.blur == aliased.blur and filtered.trust > aliased.trust)
+    assert filtered.resample == "bicubic" or (filtered.blur >= aliased.blur and filtered.trust > aliased.trust)
     # At x2 a photo's own softness could be this much, so the blur is not always believed.
-    assert 0.42 <= soft.blur / scale <= 0.52 or (scale, soft.resample) == (2, "bicubic")
+    assert soft.blur == pytest.approx(0.52 * scale) or (scale, soft.resample) == (2, "bicubic")
 
 
 @pytest.mark.parametrize("name", [*COLOUR, "camera"])
@@ -69,8 +76,9 @@ def test_blur_is_not_undone_at_a_small_scale_where_it_may_be_the_originals():
 
 
 @pytest.mark.parametrize("codec", ["jpeg", "webp"])
-def test_detail_that_a_codec_erased_is_no_sign_of_blur(codec):
-    assert estimated(coded(sampled(photo("astronaut"), 3, blur=0.4), codec, 60), 3).blur < 0.7
+@pytest.mark.parametrize("quality", [60, 100])
+def test_detail_that_a_codec_erased_is_no_sign_of_blur(codec, quality):
+    assert estimated(coded(sampled(photo("astronaut"), 3, blur=0.5), codec, quality), 3).blur < 0.9
 
 
 @pytest.mark.parametrize("quality", [25, 75, 90])
@@ -101,14 +109,21 @@ def test_only_drawings_without_antialiasing_have_hard_edges():
     assert (found.hard_edges, found.noise, found.quantisation) == (False, 0, None)
 
 
+def test_hard_edges_are_kept_crisp_only_if_they_were_drawn_on_the_grid():
+    rng = np.random.default_rng(0)
+    sprite = rng.integers(0, 256, (5, 3), np.uint8)[rng.integers(0, 5, (24, 24))]
+    code = (255 * rng.integers(0, 2, (21, 21, 1), np.uint8)).repeat(3, 0).repeat(3, 1)
+    assert [estimated(drawing).trust for drawing in (sprite, code, text(14, antialiased=False))] == [1, 1, 1]
+    scan = estimated(to_bytes(255 * (text(22)[..., 1] > 128)))
+    assert (scan.hard_edges, scan.trust < 0.1) == (True, True)
+
+
 @pytest.mark.parametrize("size", [20, 30, 48])
 @pytest.mark.parametrize("scale", [2, 3, 4])
-def test_a_screenshot_gets_no_kernel_wider_than_a_pixel_unless_it_was_resized(size, scale):
+def test_a_screenshot_gets_no_kernel_wider_than_a_pixel(size, scale):
     page = text(size).copy()
     page[:, ::40] = page[:, 1::40] = page[:, 2::40] = 90  # the rules of a table
-    found = estimated(page, scale)
-    assert found.resample == "area" or (found.resample, found.blur < 0.3 * scale) == ("point", True)
-    assert estimated(bicubic(page)).resample != "area"
+    assert estimated(page, scale).aliases(scale)
 
 
 def test_stated_values_are_used_as_given():

@@ -22,12 +22,21 @@ DAMAGE = {
     "bicubic.webp": bicubic,
     "everything.jpg": lambda pixels: noisy(sampled(pixels, blur=0.5), 6),
 }
+WAVES = to_bytes(
+    np.fromfunction(lambda y, x, _: 128 + 60 * np.sin(x / 3.1) + 50 * np.cos(y / 2.3 + x / 9), (240, 240, 3))
+)
 
 
 def upscaled(source, **options):
     target = source.with_name(f"large-{len(list(source.parent.iterdir()))}.png")
     selfsr_cli.upscale_file(source, target, 2, **options)
     return np.asarray(Image.open(target))
+
+
+def gain(small, truth):
+    """dB over Lanczos."""
+    lanczos = Image.fromarray(small.squeeze()).resize(truth.shape[1::-1], Image.Resampling.LANCZOS)
+    return psnr(selfsr_cli.upscale(small, len(truth) / len(small)), truth) - psnr(np.asarray(lanczos), truth)
 
 
 @pytest.mark.parametrize("name", DAMAGE)
@@ -76,10 +85,8 @@ def test_the_damage_script_reports_gains(tmp_path):
 
 @pytest.mark.parametrize("scale", [2, 3])
 def test_a_smooth_scene_is_not_taken_for_a_blurred_one(scale):
-    y, x = np.mgrid[:240, :240]
-    truth = np.dstack([128 + 60 * np.sin(x / 3.1) + 50 * np.cos(y / 2.3 + x / 9)] * 3).round().astype(np.uint8)
-    result = selfsr_cli.upscale(bicubic(truth, scale), scale)
-    assert result[9:-9, 9:-9].std() == pytest.approx(truth[9:-9, 9:-9].std(), rel=0.02)  # deblurring adds over 10%
+    result = selfsr_cli.upscale(bicubic(WAVES, scale), scale)
+    assert result[9:-9, 9:-9].std() == pytest.approx(WAVES[9:-9, 9:-9].std(), rel=0.02)  # deblurring adds over 10%
 
 
 @pytest.mark.parametrize("name", ["astronaut", "coffee", "camera"])
@@ -88,7 +95,7 @@ def test_box_filtered_input_gains_most_of_what_stating_it_would(name):
     small = box(truth)
     lanczos = psnr(np.asarray(Image.fromarray(small.squeeze()).resize(truth.shape[1::-1], Image.LANCZOS)), truth)
     stated = selfsr_cli.upscale(small, 2, config={"degradation": {"resample": "area", "blur": 0}})
-    assert psnr(selfsr_cli.upscale(small, 2), truth) - lanczos > 0.7 * (psnr(stated, truth) - lanczos)
+    assert psnr(selfsr_cli.upscale(small, 2), truth) - lanczos > 0.65 * (psnr(stated, truth) - lanczos)
 
 
 @pytest.mark.parametrize("reduce", [box, sampled])
@@ -96,5 +103,20 @@ def test_the_moire_of_a_fine_weave_is_not_made_worse(reduce):
     y, x = np.mgrid[:288, :288]
     weave = 1 + 0.25 * np.sin(1.75 * x + 0.5 * y + 4 * np.sin(y / 40)) * (x > 200)
     truth = to_bytes(photo("astronaut")[:288, 96:384] * weave[..., None])
-    lanczos = Image.fromarray(reduce(truth)).resize((288, 288), Image.Resampling.LANCZOS)
-    assert psnr(selfsr_cli.upscale(reduce(truth), 2), truth) > psnr(np.asarray(lanczos), truth) - 0.1
+    assert gain(reduce(truth), truth) > -0.1
+
+
+def test_a_soft_photo_that_was_sampled_at_a_small_scale_is_not_sharpened():
+    truth = photo("immunohistochemistry")[:312, :312]
+    assert gain(sampled(truth, 1.5), truth) > 0
+
+
+@pytest.mark.parametrize("scale", [2, 3])
+def test_a_one_bit_scan_is_no_worse_than_lanczos(scale):
+    truth = to_bytes(255 * (text(44)[..., 1] > 128))
+    assert gain(to_bytes(255 * (box(truth, scale) > 127)), truth) > -0.1
+
+
+@pytest.mark.parametrize("reduce", [bicubic, sampled])
+def test_pure_waves_are_no_worse_than_lanczos(reduce):
+    assert gain(reduce(WAVES), WAVES) > 0

@@ -22,7 +22,8 @@ def hedged(result: Plane, evidence: Evidence, target: Grid) -> Plane:
     finest, fine, coarse = evidence.detail
     share = _share(fine + _FAINT, coarse + _FAINT, trust)
 
-    plain = resample(low - _ALIASES * finest, grid_of(low), target, "lanczos")
+    fade = _ALIASES if is_aliased else min(trust, _ALIASES)  # in a smooth scene the finest detail is real
+    plain = resample(low - fade * finest, grid_of(low), target, "lanczos")
     # Too much assumed blur shows as halos, and a soft original as lines that are too thin and too strong.
     window = np.ones((2 * round(evidence.scale) + 1,) * 2, np.uint8)
     within = np.asarray(cv2.min(cv2.max(result, cv2.erode(plain, window)), cv2.dilate(plain, window)), np.float32)

@@ -22,7 +22,7 @@ from selfsr_cli.core.blind.quantisation import Quantisation
 from selfsr_cli.core.blind.sample import Sample
 from selfsr_cli.core.blind.spectrum import Spectrum, spectra_of
 
-_INTACT = 0.99  # the least of the spectrum that must be so if a blur is to be undone: codecs steepen it too
+_INTACT = 0.99  # the least of the spectrum that must be so if a blur is to be undone
 _LEAST_SCALE = 1.4  # below it, many an original is as soft as a blur would have made it
 _STEEPEST_FALL = 5.6  # no usual reduction makes a scene with edges fall further
 _BLUR = 0.52  # sigma in input pixels
@@ -36,7 +36,7 @@ class Kernel(NamedTuple):
 
 
 _HARMLESS = Kernel("point", 0, 0.15)
-_SMOOTH_SCENE = Kernel("bicubic", 0, 0.03)  # deblurring it would only raise its contrast
+_SMOOTH_SCENE = Kernel("bicubic", 0, 0.04)  # deblurring it would only raise its contrast
 
 
 def likely_kernel(sample: Sample, scale: float, noise: float, quantisation: Quantisation | None) -> Kernel:
@@ -47,7 +47,8 @@ def likely_kernel(sample: Sample, scale: float, noise: float, quantisation: Quan
     if edges.steepest_fall > _STEEPEST_FALL:
         return _SMOOTH_SCENE
     lens = 2 / min(max(scale, 1.5), 4) - 1  # how much more of the original's own softness is left than at x2
-    is_blurred = faint.intact > _INTACT and scale > _LEAST_SCALE and _steepness(faint, edges, lens) > 0
+    is_intact = faint.intact > _INTACT and not sample.frame.compression  # even a fine codec steepens the spectrum
+    is_blurred = is_intact and scale > _LEAST_SCALE and _steepness(faint, edges, lens) > 0
     if (is_blurred or _notch(faint, edges, lens) > 0) and not has_clean_steps(sample):
         if is_blurred:
             return Kernel("point", _BLUR, _share(_odds_of_blur(faint, edges, lens)))
@@ -64,8 +65,8 @@ def _steepness(faint: Spectrum, edges: Spectrum, lens: float) -> float:
 def _notch(faint: Spectrum, edges: Spectrum, lens: float) -> float:
     """Above 0 if the spectrum bends down at its very end. A separable filter cuts the tip twice."""
     in_texture = 0.71 * faint.rim_fall + 3.44 * faint.tip_fall - 1.74 * faint.diagonal_fall - 0.77
-    in_edges = 11.92 * edges.rim_fall + 2.27 * edges.tip_fall + 0.19 * edges.first_fall + 0.01 * edges.stripes
-    return faint.intact * in_texture + in_edges + 8.67 * lens + 0 * edges.rim - 8.14
+    in_edges = 11.92 * edges.rim_fall + 2.27 * edges.tip_fall
+    return faint.intact * in_texture + in_edges + 8.67 * lens - 7.89
 
 
 def _odds_of_blur(faint: Spectrum, edges: Spectrum, lens: float) -> float:

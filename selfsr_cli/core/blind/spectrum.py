@@ -41,7 +41,7 @@ class Spectrum:
 
         rings = [level(ring) for ring in _RINGS]
         self.diagonal, self.rim, self.tip = level(_DIAGONAL), rings[7], level(_TIP)
-        self.first_fall, self.middle_fall = rings[1] - rings[2], rings[2] - rings[4]
+        self.middle_fall = rings[2] - rings[4]
         self.steepest_fall = max(rings[ring] - rings[ring + 3] for ring in range(1, 5))
         self.diagonal_fall = level(_square(2, 3)) - level(_square(4, 5))
         self.corner_fall = level(_square(3, 4)) - level(_square(5, 7))
