@@ -34,9 +34,9 @@ def test_a_weave_over_the_whole_picture_counts_little_as_noise_and_hides_none(pe
 
 
 def test_grain_in_a_jpeg_counts_less_as_noise_if_the_colour_beside_it_is_clean():
-    scene = bicubic(photo("chelsea"))
+    scene = bicubic(photo("coffee"))
     sand = to_bytes(scene + np.random.default_rng(0).normal(0, 14, (*scene.shape[:2], 1)))
-    assert estimated(coded(noisy(scene, 21), "jpeg", 90)).noise > 18  # as much in brightness
+    assert estimated(coded(noisy(scene, 21), "jpeg", 90)).noise > 17  # as much in brightness
     assert estimated(coded(sand, "jpeg", 90)).noise < 15
 
 

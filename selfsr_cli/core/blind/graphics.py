@@ -31,7 +31,7 @@ def is_pixel_art(sample: Sample) -> bool:
     Other hard edges were sampled or thresholded from smooth outlines, which may lie anywhere between two pixels.
     """
     edges = _edge_blocks(sample)
-    changes = (_jumps(edges) > _SAME).any(axis=2)
+    changes = _jumps(edges).max(axis=2) > _SAME
     has_thin_line = (changes[..., 1:] & changes[..., :-1]).any(axis=(1, 2))
     is_blocky = np.count_nonzero(has_thin_line) <= 0.05 * len(edges)
     is_coloured = (sample.colours != sample.colours[..., :1]).any()

@@ -26,6 +26,7 @@ _INTACT = 0.99  # the least of the spectrum that must be so if a blur is to be u
 _LEAST_SCALE = 1.4  # below it, many an original is as soft as a blur would have made it
 _STEEPEST_FALL = 5.6  # no usual reduction makes a scene with edges fall further
 _BLUR = 0.52  # sigma in input pixels
+_MOST_FOR_BLUR = 0.25  # trust: the scene itself may have been that soft, and nothing would show it
 _POINT_TO_BOX = [0.1, 0.22, 0.75], [0.12, 0.22, 0.265]  # trusts, and the sigmas in input pixels that go with them
 
 
@@ -51,7 +52,7 @@ def likely_kernel(sample: Sample, scale: float, noise: float, quantisation: Quan
     is_blurred = is_intact and scale > _LEAST_SCALE and _steepness(faint, edges, lens) > 0
     if (is_blurred or _notch(faint, edges, lens) > 0) and not has_clean_steps(sample):
         if is_blurred:
-            return Kernel("point", _BLUR, _share(_odds_of_blur(faint, edges, lens)))
+            return Kernel("point", _BLUR, min(_share(_odds_of_blur(faint, edges, lens)), _MOST_FOR_BLUR))
         return Kernel("bicubic", 0, _share(_odds_of_filter(faint, edges, lens)))
     trust = _share(_odds_of_box(faint, edges, lens))
     return Kernel("point", float(np.interp(trust, *_POINT_TO_BOX)), trust)
@@ -59,7 +60,8 @@ def likely_kernel(sample: Sample, scale: float, noise: float, quantisation: Quan
 
 def _steepness(faint: Spectrum, edges: Spectrum, lens: float) -> float:
     """Above 0 if the spectrum falls so far that little is left at its tip."""
-    return 2.11 * faint.rim_fall + 1.33 * edges.corner_fall - 0.68 * edges.tip - 11.17 * lens - 9.1
+    fall = 1.3 * (faint.diagonal - faint.tip) + 3.18 * edges.rim_fall - 0.7 * edges.middle_fall
+    return fall - 0.56 * edges.tip - 12.91 * lens - 9.26
 
 
 def _notch(faint: Spectrum, edges: Spectrum, lens: float) -> float:
@@ -70,10 +72,10 @@ def _notch(faint: Spectrum, edges: Spectrum, lens: float) -> float:
 
 
 def _odds_of_blur(faint: Spectrum, edges: Spectrum, lens: float) -> float:
-    """Log odds, as are the next two. A drop at the rim alone is a filter's, and not a blur's."""
-    fall = 1.13 * (faint.diagonal - faint.tip) + 0.56 * edges.middle_fall + 0.55 * edges.corner_fall - 0.14 * edges.tip
-    rim = 1.82 * faint.rim_fall + 0.68 * edges.rim_fall
-    return fall - rim + 0.3 * edges.stripes - 0.53 * faint.stripes - 2.01 * lens - 6.45
+    """Log odds, as are the next two. A drop at the rim is a filter's, and then the rest is the scene's softness."""
+    fall = 1.67 * (faint.diagonal - faint.tip) + edges.middle_fall + 0.55 * edges.corner_fall
+    rim = 2.93 * faint.rim_fall + 2.79 * edges.rim_fall
+    return fall - rim + 0.13 * edges.stripes - 0.29 * faint.stripes + 2.65 * lens - 4.07
 
 
 def _odds_of_filter(faint: Spectrum, edges: Spectrum, lens: float) -> float:
