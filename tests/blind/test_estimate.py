@@ -109,13 +109,14 @@ def test_only_drawings_without_antialiasing_have_hard_edges():
     assert (found.hard_edges, found.noise, found.quantisation) == (False, 0, None)
 
 
-def test_hard_edges_are_kept_crisp_only_if_they_were_drawn_on_the_grid():
+def test_hard_edges_are_kept_crisp_only_if_drawn_on_the_grid_or_stated():
     rng = np.random.default_rng(0)
     sprite = rng.integers(0, 256, (5, 3), np.uint8)[rng.integers(0, 5, (24, 24))]
     code = (255 * rng.integers(0, 2, (21, 21, 1), np.uint8)).repeat(3, 0).repeat(3, 1)
     assert [estimated(drawing).trust for drawing in (sprite, code, text(14, antialiased=False))] == [1, 1, 1]
-    scan = estimated(to_bytes(255 * (text(22)[..., 1] > 128)))
-    assert (scan.hard_edges, scan.trust < 0.1) == (True, True)
+    scan = to_bytes(255 * (text(22)[..., 1] > 128))
+    assert (estimated(scan).hard_edges, estimated(scan).trust < 0.1) == (True, True)
+    assert estimated(scan, hard_edges=True).trust == 1
 
 
 @pytest.mark.parametrize("size", [20, 30, 48])

@@ -38,7 +38,7 @@ def estimate(frame: Frame, scale: float, stated: DegradationSettings) -> Degrada
     if knows_kernel:
         seen = Kernel("point", 0, 1)
     elif hard_edges:
-        seen = _FOR_PIXEL_ART if is_pixel_art(sample) else _FOR_OTHER_HARD_EDGES
+        seen = _FOR_PIXEL_ART if stated.hard_edges is True or is_pixel_art(sample) else _FOR_OTHER_HARD_EDGES
     else:
         seen = likely_kernel(sample, scale, noise * noise_gain(frame.colours), quantisation)
     resample, blur = _resample_and_blur(seen, stated, scale)
