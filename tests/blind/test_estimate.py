@@ -76,8 +76,13 @@ def test_blur_is_not_undone_at_a_small_scale_where_it_may_be_the_originals():
 
 
 @pytest.mark.parametrize("codec", ["jpeg", "webp"])
+def test_detail_that_a_codec_erased_is_no_sign_of_blur(codec):
+    assert estimated(coded(sampled(photo("astronaut"), 3, blur=0.4), codec, 60), 3).blur < 0.7
+
+
+@pytest.mark.parametrize("codec", ["jpeg", "webp"])
 @pytest.mark.parametrize("quality", [60, 100])
-def test_detail_that_a_codec_erased_is_no_sign_of_blur(codec, quality):
+def test_a_lossy_file_is_not_deblurred_however_fine_its_quality(codec, quality):
     assert estimated(coded(sampled(photo("astronaut"), 3, blur=0.5), codec, quality), 3).blur < 0.9
 
 
