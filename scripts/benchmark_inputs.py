@@ -16,7 +16,7 @@ def mosaic(width, height):
     for top in range(0, height, side):
         for left in range(0, width, side):
             photo = photos[random.integers(len(photos))]
-            x, y = (random.integers(extent - 290) for extent in photo.size)
+            x, y = (int(random.integers(extent - 290)) for extent in photo.size)
             piece = photo.crop((x, y, x + 290, y + 290)).rotate(random.uniform(0, 360), Image.Resampling.BICUBIC)
             image.paste(piece.crop((45, 45, 45 + side, 45 + side)), (left, top))
     return image

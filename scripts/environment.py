@@ -9,6 +9,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+CONSTRAINTS = "constraints.txt"
 OLDEST_PYTHON = (3, 11)
 
 
@@ -20,14 +21,15 @@ def run(*arguments):
 
 
 def prepare(extras=""):
-    """Install the checkout, editable, with `extras` such as "[dev]", unless that is done for this pyproject.toml."""
+    """Install the checkout, editable, with `extras` such as "[dev]", and the tested versions, unless that is done."""
     if not _works("-c", "import pip"):
         _create()
-    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + os.fsencode(ROOT)).hexdigest()
+    recipe = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", CONSTRAINTS))
+    wanted = hashlib.sha256(recipe + os.fsencode(ROOT)).hexdigest()
     stamp = VENV / f"selfsr{extras}.installed"
     if not stamp.exists() or stamp.read_text() != wanted:
         print(f"Installing selfsr{extras} into {VENV}", file=sys.stderr, flush=True)
-        run("-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--editable", f".{extras}")
+        run("-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-c", CONSTRAINTS, "-e", f".{extras}")
         stamp.write_text(wanted)
 
 
