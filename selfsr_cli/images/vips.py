@@ -33,7 +33,10 @@ def library() -> Any:
 def load(loader: str, data: bytes, fail_on: str = "warning", **options: object) -> Image:
     """Open lazily, to be read once from the top. By default libvips would fill in for damaged data."""
     source = library().Source.new_from_memory(data)
-    return library().Operation.call(f"{loader}load_source", source, access="sequential", fail_on=fail_on, **options)
+    image = library().Operation.call(f"{loader}load_source", source, access="sequential", fail_on=fail_on, **options)
+    # libvips only borrows `data`. This is how pyvips ties a source to an image, and to all that are made from it.
+    image._references.append(source)
+    return image
 
 
 def field(image: Image, name: str, default: Any = b"") -> Any:

@@ -1,5 +1,6 @@
 """Files that bend their format's rules as real programs do, and that viewers show."""
 
+import gc
 import struct
 from io import BytesIO
 
@@ -11,6 +12,7 @@ import tifffile
 from images.pictures import convert, doubled, error, opened, raw_png, read, saved, smooth
 
 from selfsr_cli.errors import ImageError
+from selfsr_cli.images import vips
 
 JPEG = saved(smooth(), "JPEG")
 TABLES, SCAN = JPEG.index(b"\xff\xdb"), JPEG.index(b"\xff\xda")
@@ -32,6 +34,20 @@ def test_an_untidy_jpeg_is_read_unless_it_is_also_cut(name):
 def test_a_jpeg_with_a_hole_is_refused(name):
     with pytest.raises(ImageError, match="damaged"):
         read(UNTIDY_JPEGS[name][: SCAN + 40] + UNTIDY_JPEGS[name][SCAN + 120 :])
+
+
+def test_libvips_is_never_left_reading_freed_bytes():
+    class Watched(bytes):
+        def __del__(self):
+            freed.append(True)
+
+    freed = []
+    image = vips.load("jpeg", Watched(JPEG)).copy()
+    gc.collect()
+    assert not freed
+    assert np.array_equal(vips.to_array(image), opened(JPEG))
+    del image
+    assert freed
 
 
 @pytest.mark.parametrize("format", ["PNG", "GIF", "WEBP", "TIFF", "BMP"])
