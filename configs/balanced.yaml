@@ -1,5 +1,7 @@
 # The default: accurate and quick.
 method: linear-mapping
+sharpen: 1
+denoise: 1
 edges: mirror
 tile: 208
 chroma: 1.0
@@ -57,7 +59,7 @@ refinement:
   momentum: 0.8
   anchor: 0.02
 correction:
-  lessons: 8
+  lessons: 0
   pixels: 32000
   steps: 100
   width: 32

@@ -13,5 +13,3 @@ lrmr:
   neighbours: 4
 refinement:
   rounds: 0
-correction:
-  lessons: 0

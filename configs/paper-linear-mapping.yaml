@@ -41,5 +41,3 @@ back_projection:
   anchor: 0
 refinement:
   rounds: 0
-correction:
-  lessons: 0

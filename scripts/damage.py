@@ -8,74 +8,40 @@ The reductions are Pillow's and OpenCV's, so they share no code with selfsr's ow
 
 import subprocess
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
-import cv2
 import numpy as np
+from fitting.damage import LUMA, Damage
 from PIL import Image
 
-LUMA = np.array([0.299, 0.587, 0.114])
-HARM = -0.1  # dB
-
-
-@dataclass(frozen=True)
-class Damage:
-    resample: Image.Resampling | None = Image.Resampling.BICUBIC  # None samples without antialiasing
-    blur: float = 0  # Gaussian sigma in pixels of the reduced image
-    noise: float = 0
-    codec: str | None = None
-    quality: int = 75
-    saved_again: bool = False  # as PNG, which hides the codec
-
-    def reduce(self, original: np.ndarray, scale: float) -> np.ndarray:
-        size = round(original.shape[1] / scale), round(original.shape[0] / scale)
-        image = original.astype(np.float32)
-        if self.blur:
-            image = cv2.GaussianBlur(image, (0, 0), self.blur * scale)
-        if self.resample is None:
-            small = cv2.resize(image, size, interpolation=cv2.INTER_CUBIC)
-        elif self.resample == Image.Resampling.BOX:
-            small = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
-        else:
-            small = np.dstack([Image.fromarray(plane).resize(size, self.resample) for plane in cv2.split(image)])
-        small = small + np.random.default_rng(0).normal(0, self.noise, small.shape)
-        return small.round().clip(0, 255).astype(np.uint8)
-
-    def save(self, original: np.ndarray, scale: float, folder: Path, name: str) -> Path:
-        image = Image.fromarray(self.reduce(original, scale))
-        encoded = BytesIO()
-        image.save(encoded, self.codec or "png", quality=self.quality)
-        path = folder / f"{name}.{'png' if self.saved_again else self.codec or 'png'}"
-        if self.saved_again:
-            Image.open(encoded).save(path)
-        else:
-            path.write_bytes(encoded.getvalue())
-        return path
-
+HARM = -0.3  # dB
 
 KINDS = {
     "bicubic": Damage(),
-    "lanczos": Damage(Image.Resampling.LANCZOS),
-    "box": Damage(Image.Resampling.BOX),
-    "bilinear": Damage(Image.Resampling.BILINEAR),
-    "aliased": Damage(None),
-    "soft": Damage(None, blur=0.55),
+    "lanczos": Damage(resample="lanczos"),
+    "box": Damage(resample="box"),
+    "bilinear": Damage(resample="bilinear"),
+    "aliased": Damage(resample="sampled"),
+    "soft": Damage(resample="sampled", blur=0.55),
+    "very-soft": Damage(blur=1),
     "noise3": Damage(noise=3),
     "noise10": Damage(noise=10),
     "jpeg40": Damage(codec="jpeg", quality=40),
     "jpeg75": Damage(codec="jpeg"),
     "jpeg92": Damage(codec="jpeg", quality=92),
-    "jpeg-as-png": Damage(codec="jpeg", saved_again=True),
-    "aliased-jpeg": Damage(None, codec="jpeg", quality=90),
-    "soft-noise-jpeg": Damage(None, blur=0.5, noise=5, codec="jpeg", quality=80),
+    "jpeg-as-png": Damage(codec="jpeg", saved_again="png"),
+    "aliased-jpeg": Damage(resample="sampled", codec="jpeg", quality=90),
     "webp": Damage(codec="webp"),
     "avif": Damage(codec="avif", quality=60),
+    "scan": Damage(blur=0.5, noise=3, grain=0.6, codec="jpeg", quality=90),
+    "camera": Damage(
+        resample="box", blur=0.5, glow=0.15, noise=2, mosaic=True, sharpening=0.4, codec="jpeg", quality=92
+    ),
+    "sharpened": Damage(sharpening=0.7, codec="jpeg", quality=90),
 }
 
 
@@ -96,16 +62,30 @@ def gains(result: np.ndarray, baseline: np.ndarray, truth: np.ndarray, border: i
 def measure(originals: dict[str, np.ndarray], damage: Damage, scale: float, flags: list[str]) -> np.ndarray:
     """A row of `gains` for each original."""
     unit = Fraction(scale).limit_denominator(20).numerator  # sides that are multiples of this reduce exactly
-    truths = {name: x[: len(x) // unit * unit, : x.shape[1] // unit * unit] for name, x in originals.items()}
+    truths = [x[: len(x) // unit * unit, : x.shape[1] // unit * unit] for x in originals.values()]
     with TemporaryDirectory() as inputs, TemporaryDirectory() as outputs:
-        paths = {name: damage.save(truth, scale, Path(inputs), name) for name, truth in truths.items()}
+        paths = [Path(inputs, f"{number}.{damage.suffix}") for number in range(len(truths))]
+        for path, truth in zip(paths, truths, strict=True):
+            path.write_bytes(damage.file(truth, scale, np.random.default_rng(0)))
         command = [sys.executable, "-m", "selfsr_cli", "upscale", inputs, "-s", str(scale), "-f", "png", "-o", outputs]
         subprocess.run([*command, "-q", *flags], check=True)
         rows = []
-        for name, truth in truths.items():
-            baseline = Image.fromarray(read(paths[name])).resize(truth.shape[1::-1], Image.Resampling.LANCZOS)
-            rows.append(gains(read(Path(outputs, f"{name}.png")), np.asarray(baseline), truth))
+        for path, truth in zip(paths, truths, strict=True):
+            baseline = Image.fromarray(read(path)).resize(truth.shape[1::-1], Image.Resampling.LANCZOS)
+            rows.append(gains(read(Path(outputs, f"{path.stem}.png")), np.asarray(baseline), truth))
     return np.array(rows)
+
+
+def report(originals: dict[str, np.ndarray], scales: Sequence[float], kinds: Sequence[str], flags: list[str]) -> None:
+    click.echo(f"| Damage | Scale | Mean luma dB | Mean RGB dB | Worst of either | Its image | Below {HARM} |")
+    click.echo("| --- " * 7 + "|")
+    for scale in scales:
+        for kind in kinds:
+            rows = measure(originals, KINDS[kind], scale, flags)
+            luma, colour = rows.mean(axis=0)
+            least = rows.min(axis=1)
+            worst, harmed = list(originals)[least.argmin()], np.count_nonzero(least < HARM)
+            click.echo(f"| {kind} | {scale:g} | {luma:+.2f} | {colour:+.2f} | {rows.min():+.2f} | {worst} | {harmed} |")
 
 
 @click.command(help=__doc__, context_settings={"ignore_unknown_options": True})
@@ -117,15 +97,7 @@ def main(folder: Path, flags: tuple[str, ...], scales: tuple[float, ...], kinds:
     originals = {path.stem: read(path) for path in sorted(folder.glob("*.png"))}
     if not originals:
         raise click.UsageError(f"{folder} holds no PNG files.")
-    click.echo(f"| Damage | Scale | Mean luma dB | Mean RGB dB | Worst of either | Its image | Below {HARM} |")
-    click.echo("| --- " * 7 + "|")
-    for scale in scales:
-        for kind in kinds or KINDS:
-            rows = measure(originals, KINDS[kind], scale, list(flags))
-            luma, colour = rows.mean(axis=0)
-            least = rows.min(axis=1)
-            worst, harmed = list(originals)[least.argmin()], np.count_nonzero(least < HARM)
-            click.echo(f"| {kind} | {scale:g} | {luma:+.2f} | {colour:+.2f} | {rows.min():+.2f} | {worst} | {harmed} |")
+    report(originals, scales, kinds or list(KINDS), list(flags))
 
 
 if __name__ == "__main__":

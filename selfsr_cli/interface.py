@@ -29,6 +29,8 @@ def upscale(
     config: Config = None,
     *,
     method: str | None = None,
+    sharpen: float | None = None,
+    denoise: float | None = None,
     jobs: int | None = None,
 ) -> NDArray[Sample]:
     """Return a larger copy of an image, with the same type and channels.
@@ -38,13 +40,14 @@ def upscale(
     scale  : above 1, up to 16. Sides are rounded to the nearest pixel.
     config : a preset's name, the path of a YAML file, or a mapping with the same keys as such a file.
     method : "linear-mapping", "lrmr" or "nearest"; it beats `config`.
+    sharpen, denoise : from 0 to 2, as on the command line; they beat `config`.
     jobs   : threads to use; by default one for each core that the process may use.
 
     Raises ImageError for a bad array and SettingsError for any other bad argument.
     """
     frame = _frame_of(array)
     size = Sizing(checked_scale(scale)).of(frame.size)
-    settings = load_settings(config, method=method).settings
+    settings = load_settings(config, method=method, sharpen=sharpen, denoise=denoise).settings
     from selfsr_cli.batch.stills import on_pool, upscaled
 
     with one_blas_thread(), _workers(jobs) as workers:
@@ -59,6 +62,8 @@ def upscale_file(
     config: Config = None,
     *,
     method: str | None = None,
+    sharpen: float | None = None,
+    denoise: float | None = None,
     width: int | None = None,
     height: int | None = None,
     quality: int | None = None,
@@ -84,7 +89,7 @@ def upscale_file(
     if os.path.isdir(source):
         raise ImageError(f"{source} is a folder. Call upscale_file for each image in it.")
     job = Job(
-        load_settings(config, method=method),
+        load_settings(config, method=method, sharpen=sharpen, denoise=denoise),
         Sizing(checked_scale(2 if scale is None else scale), _count("width", width), _count("height", height)),
         quality=_count("quality", quality, most=100),
         dpi=checked_dpi(dpi),

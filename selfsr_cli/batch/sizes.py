@@ -24,7 +24,10 @@ class Sizing:
         return f"w{self.width}" if self.width else f"h{self.height}" if self.height else f"x{self.scale:.15g}"
 
     def of(self, size: tuple[int, int]) -> tuple[int, int]:
-        """The output's (height, width) for an input's. Exact fractions make a half round up every time."""
+        """The output's (height, width) for an input's."""
+        return times(size, self.factor(size))
+
+    def factor(self, size: tuple[int, int]) -> Fraction:
         factors = [
             Fraction(wanted, side) for wanted, side in zip((self.height, self.width), size, strict=True) if wanted
         ]
@@ -34,5 +37,10 @@ class Sizing:
                 f"is {size[1]}x{size[0]} and would need a scale of {float(factor):.4g}, but the most is {MAX_SCALE}.\n"
                 "Ask for a smaller size, or leave it out with --exclude."
             )
-        height, width = (math.floor(side * factor + Fraction(1, 2)) for side in size)
-        return height, width
+        return factor
+
+
+def times(size: tuple[int, int], factor: Fraction) -> tuple[int, int]:
+    """An exact fraction makes a half round up every time."""
+    height, width = (math.floor(side * factor + Fraction(1, 2)) for side in size)
+    return height, width

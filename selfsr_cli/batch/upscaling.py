@@ -1,21 +1,28 @@
 """The renderer of `upscale`. Importing this loads the kernels."""
 
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterable, Iterator
+from itertools import chain, repeat
 
 from selfsr_cli.batch.rendering import Rendering
 from selfsr_cli.config.schema import Settings
 from selfsr_cli.core.animation import upscale_animation
 from selfsr_cli.core.blind.degradation import Degradation
-from selfsr_cli.core.blind.estimate import estimate
+from selfsr_cli.core.blind.estimate import estimates
 from selfsr_cli.core.frame import Frame, Pixels, Size
 from selfsr_cli.core.upscaler import upscale_strips
 
 
+def degradations(frames: Iterable[Frame], size: Size, settings: Settings) -> Iterator[tuple[Frame, Degradation]]:
+    """Each of an animation's frames, with what is assumed in enlarging it to `size`."""
+    frames = iter(frames)
+    first = next(frames)
+    if size == first.size or settings.method == "nearest":  # nothing would use an estimate
+        return zip(chain([first], frames), repeat(Degradation()))
+    return estimates(chain([first], frames), max(size) / max(first.size), settings.degradation)
+
+
 def degradation_of(frame: Frame, size: Size, settings: Settings) -> Degradation:
-    if size == frame.size or settings.method == "nearest":  # nothing would use an estimate
-        return Degradation()
-    return estimate(frame, max(size) / max(frame.size), settings.degradation)
+    return next(degradations([frame], size, settings))[1]
 
 
 def render(work: Rendering) -> Degradation:
@@ -23,18 +30,16 @@ def render(work: Rendering) -> Degradation:
     frames, sizes, settings, workers, advance = work.frames, work.sizes, work.settings, work.workers, work.advance
     assumed: list[Degradation] = []
 
-    def assume(frame: Frame, size: Size) -> Degradation:
-        assumed.append(degradation_of(frame, size, settings))
-        return assumed[-1]
-
     def pages() -> Iterator[Iterator[Pixels]]:
         for frame, size in zip(frames, sizes, strict=True):
-            yield upscale_strips(frame, size, settings, assume(frame, size), workers, advance)
+            assumed.append(degradation_of(frame, size, settings))
+            yield upscale_strips(frame, size, settings, assumed[-1], workers, advance)
 
     def animation() -> Iterator[Iterator[Pixels]]:
-        first = next(frames)
-        degradation = assume(first, sizes[0])
-        yield from upscale_animation(chain([first], frames), sizes[0], settings, degradation, workers, advance)
+        estimated = degradations(frames, sizes[0], settings)
+        first = next(estimated)
+        assumed.append(first[1])
+        yield from upscale_animation(chain([first], estimated), sizes[0], settings, workers, advance)
 
     work.write(animation() if work.picture.animation else pages())
     return assumed[0]

@@ -1,8 +1,10 @@
 """`selfsr config`."""
 
+from typing import Any
+
 import click
 
-from selfsr_cli.cli.options import settings_options
+from selfsr_cli.cli.options import chosen_settings, settings_options
 from selfsr_cli.config.presets import presets, summary
 
 
@@ -31,8 +33,8 @@ def list_presets() -> None:
 
 
 @config.command()
-@settings_options
-def show(method: str | None, config: str | None, overrides: tuple[str, ...]) -> None:
+@settings_options()
+def show(**options: Any) -> None:
     """Print the settings in force as YAML that can be saved and edited.
 
     \b
@@ -40,7 +42,6 @@ def show(method: str | None, config: str | None, overrides: tuple[str, ...]) -> 
       selfsr config show -c best --set edges=wrap > mine.yaml
       selfsr upscale in.png -c mine.yaml
     """
-    from selfsr_cli.config.loading import load_settings
     from selfsr_cli.config.printing import as_yaml
 
-    click.echo(as_yaml(load_settings(config, overrides, method).settings))
+    click.echo(as_yaml(chosen_settings(options).settings))

@@ -4,11 +4,12 @@ import click
 
 from selfsr_cli.cli.options import (
     PATH,
+    config_option,
     output_option,
     overwrite_option,
     recursive_option,
     scale_option,
-    settings_options,
+    set_option,
 )
 
 
@@ -16,7 +17,8 @@ from selfsr_cli.cli.options import (
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=PATH)
 @scale_option()
 @output_option("A file, a folder, or - for stdout.  [default: beside the input, as NAME_div2]")
-@settings_options
+@config_option()
+@set_option
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="Of the noise.  [default: 0]")
 @recursive_option
 @overwrite_option
@@ -24,7 +26,6 @@ def degrade(
     inputs: tuple[str, ...],
     scale: float,
     output: str | None,
-    method: str | None,
     config: str | None,
     overrides: tuple[str, ...],
     seed: int,
@@ -33,7 +34,7 @@ def degrade(
 ) -> None:
     """Make low-resolution images with the degradation model.
 
-    It applies the blur, resampling and noise of the `degradation` settings, where auto stands for clean bicubic.
+    It applies the `degradation` settings, from blur to compression, where auto stands for clean bicubic.
     Sides are first trimmed to a multiple of the scale.
 
     \b
@@ -49,6 +50,6 @@ def degrade(
     from selfsr_cli.evaluation.degrading import DegradeJob
     from selfsr_cli.evaluation.names import LosslessNaming
 
-    chosen = load_settings(config, overrides, method)
+    chosen = load_settings(config, overrides)
     job = DegradeJob(chosen, Sizing(scale), existing="overwrite" if overwrite else "check", seed=seed)
     run_batch(job, Selection(inputs, recursive=recursive), LosslessNaming(output, f"div{scale:g}"), Reporter())

@@ -5,14 +5,14 @@ from typing import Any
 
 import click
 
-from selfsr_cli.cli.options import PATH, output_option, recursive_option, scale_option, settings_options
+from selfsr_cli.cli.options import PATH, output_option, recursive_option, rival_settings, scale_option, settings_options
 from selfsr_cli.errors import SettingsError
 
 
 @click.command()
 @click.argument("originals", metavar="ORIGINAL...", nargs=-1, required=True, type=PATH)
 @scale_option()
-@settings_options
+@settings_options(multiple=True)
 @click.option("--blind", is_flag=True, help="Keep the degradation from the upscaler, so that it has to estimate it.")
 @click.option(
     "--results",
@@ -41,11 +41,11 @@ def evaluate(
     """Degrade originals, upscale them, and score the results.
 
     It gives PSNR, SSIM and time for each and on average, beside bicubic and Lanczos. The originals are degraded as
-    by `selfsr degrade` with the same settings.
+    by `selfsr degrade` with the same settings. Each pair of -c and -m gets a column.
 
     \b
     Examples:
-      selfsr evaluate originals/ -s 3 -c best
+      selfsr evaluate originals/ -s 3 -c fast -c best
       selfsr evaluate originals/ --set degradation.noise=5 --blind --json
       selfsr evaluate originals/ -s 4 --results other-tool/
     """
@@ -56,7 +56,6 @@ def evaluate(
     from selfsr_cli.cli.reporting import resume_collecting
     from selfsr_cli.cli.running import check_paths
     from selfsr_cli.cli.scoreboard import Scoreboard
-    from selfsr_cli.config.loading import load_settings
     from selfsr_cli.core.workers import Workers
     from selfsr_cli.evaluation.names import LosslessNaming
     from selfsr_cli.evaluation.scoring import Evaluation, Evaluator
@@ -64,15 +63,24 @@ def evaluate(
     check_paths(originals, output)
     if STREAM in (*originals, output):
         raise click.UsageError("evaluate takes files and folders, not stdin or stdout.")
-    if results and (output or options["blind"]):
-        raise click.UsageError("--results upscales nothing, so it cannot be combined with -o or --blind.")
-    chosen = load_settings(options["config"], options["overrides"], options["method"])
+    if results and (output or any(options[key] for key in ("blind", "method", "sharpen", "denoise"))):
+        raise click.UsageError("--results upscales nothing, so it takes no -o, -m, --blind, --sharpen or --denoise.")
+    rivals = rival_settings(options)
+    if len(rivals) == 1:
+        rivals = {"selfsr": rivals.popitem()[1]}
+    elif results or output:
+        raise click.UsageError("-o and --results hold one result for each original, so they take one -c and one -m.")
+    if len({(chosen.settings.degradation, chosen.settings.edges) for chosen in rivals.values()}) > 1:
+        raise click.UsageError(
+            "These settings degrade the originals differently, so their scores could not be compared. "
+            "Evaluate each alone, or state one degradation for all with --set."
+        )
     naming = LosslessNaming(results or output, "evaluated")
     steps = list(plan(Selection(originals, recursive=options["recursive"]), naming, tidy=output is not None))
     if not steps:
         raise SettingsError("No images found. Subfolders are entered only with -r.")
     evaluator = Evaluator(
-        chosen,
+        rivals,
         scale,
         options["luma"],
         math.ceil(scale) if border is None else border,

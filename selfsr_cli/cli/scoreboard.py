@@ -17,6 +17,7 @@ class Scoreboard:
     def __init__(self, names: Sequence[str], as_json: bool) -> None:
         self._as_json, self._width = as_json, max(len(printable(name)) for name in [*names, f"mean of {len(names)}"])
         self._rows: list[dict[str, Result]] = []
+        self._widths: list[int] = []
         self.has_failures = False
 
     def add(self, evaluation: Evaluation) -> None:
@@ -24,7 +25,8 @@ class Scoreboard:
             click.echo(json.dumps(evaluation._asdict() | {"scores": _plain(evaluation.scores)}))
         elif evaluation.scores:
             if not self._rows:
-                self._line("", (f"{name:>23}" for name in evaluation.scores))
+                self._widths = [max(len(printable(name)), 23) for name in evaluation.scores]
+                self._line("", map(printable, evaluation.scores))
                 self._line("", [_COLUMNS.format("PSNR", "SSIM", "seconds")] * len(evaluation.scores))
             self._line(evaluation.input, map(_cells, evaluation.scores.values()))
         if evaluation.scores:
@@ -45,7 +47,7 @@ class Scoreboard:
             self._line(f"mean of {len(rows)}", map(_cells, means.values()))
 
     def _line(self, name: str, cells: Iterable[str]) -> None:
-        click.echo("   ".join([printable(name).ljust(self._width), *cells]))
+        click.echo("   ".join([printable(name).ljust(self._width), *map(str.rjust, cells, self._widths)]))
 
 
 def _mean(values: Iterable[float]) -> float:

@@ -1,7 +1,6 @@
 """`selfsr upscale`."""
 
 import math
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, BinaryIO, Literal
 
@@ -9,35 +8,18 @@ import click
 
 from selfsr_cli.cli.options import (
     PATH,
+    at_most_one,
+    chosen_settings,
+    chosen_sizing,
     output_option,
     overwrite_option,
     recursive_option,
-    scale_option,
     settings_options,
+    size_options,
+    whole,
 )
 from selfsr_cli.config.ranges import checked_dpi
 from selfsr_cli.images.formats import FORMATS, Format, format_of_suffix
-
-
-def _whole(most: int) -> Callable[[str], int]:
-    """Like click's IntRange, which would clutter the help."""
-
-    def convert(text: str) -> int:
-        if not (text.isdecimal() and 1 <= int(text) <= most):
-            raise ValueError(f"{text} is not a whole number from 1 to {most:,}.")
-        return int(text)
-
-    return convert
-
-
-_side = _whole(max(format.longest_side for format in FORMATS.values()))
-
-
-def _fit(text: str) -> tuple[int, int]:
-    width, cross, height = text.lower().partition("x")
-    if not (width and cross and height):
-        raise ValueError(f"{text} is not a width and a height such as 1920x1080.")
-    return _side(width), _side(height)
 
 
 def _format(word: str) -> Format:
@@ -55,17 +37,14 @@ def _positive(text: str) -> float:
 
 @click.command()
 @click.argument("inputs", metavar="INPUT...", nargs=-1, type=PATH)
-@scale_option(default=None)
-@click.option("--width", type=_side, metavar="PIXELS", help="A target width instead, aspect kept.")
-@click.option("--height", type=_side, metavar="PIXELS", help="A target height instead, aspect kept.")
-@click.option("--fit", type=_fit, metavar="WxH", help="The largest size within this instead, aspect kept.")
+@size_options
 @output_option("A file, a folder, or - for stdout.  [default: beside the input, as NAME_x2]")
-@settings_options
+@settings_options()
 @recursive_option
 @click.option("--exclude", metavar="GLOB", multiple=True, help="Pass over matching files and folders. Repeatable.")
 @click.option("--files-from", type=click.File("rb"), metavar="FILE", help="Read inputs from FILE, or - for stdin.")
 @click.option("-f", "--format", type=_format, metavar=f"[{'|'.join(FORMATS)}]", help="Convert to this format.")
-@click.option("--quality", type=_whole(100), metavar="1..100", help="For lossy formats.  [default: 95]")
+@click.option("--quality", type=whole(100), metavar="1..100", help="For lossy formats.  [default: 95]")
 @click.option("--dpi", type=checked_dpi, default="keep", metavar="keep|scale|N", help="scale keeps the printed size.")
 @click.option("--strip", is_flag=True, help="Remove EXIF (location too), XMP, IPTC, text and comments.")
 @overwrite_option
@@ -74,7 +53,7 @@ def _positive(text: str) -> float:
 @click.option("--json", "as_json", is_flag=True, help="Print one line of JSON for each input.")
 @click.option("-q", "--quiet", is_flag=True, help="Print only failures.")
 @click.option("-v", "--verbose", is_flag=True, help="Print a line for each input.")
-@click.option("-j", "--jobs", type=_whole(1024), metavar="N", help="Cores to use.  [default: all allowed]")
+@click.option("-j", "--jobs", type=whole(1024), metavar="N", help="Cores to use.  [default: all allowed]")
 @click.option(
     "--max-megapixels",
     type=_positive,
@@ -106,29 +85,25 @@ def upscale(
     from selfsr_cli.batch.job import STREAM, Job
     from selfsr_cli.batch.names import Naming
     from selfsr_cli.batch.run import Executor
-    from selfsr_cli.batch.sizes import Sizing
     from selfsr_cli.batch.system import usable_cores
     from selfsr_cli.cli.reporting import Reporter
     from selfsr_cli.cli.running import goes_to_stdout, run_batch
-    from selfsr_cli.config.loading import load_settings
 
     if not inputs and not files_from:
         raise click.UsageError("Give at least one INPUT, or --files-from.")
     to_stdout = goes_to_stdout(inputs, output)
-    _at_most_one({"--overwrite": options["overwrite"], "--skip-existing": options["skip_existing"]})
-    _at_most_one({"--quiet": options["quiet"], "--verbose": options["verbose"]})
-    _at_most_one({"an image on stdout": to_stdout, "--json": options["as_json"]})
-    _at_most_one({"an image on stdin": STREAM in inputs, "--files-from": files_from})
-    _at_most_one({"stdin or stdout": to_stdout or STREAM in inputs, "--scheduler": scheduler})
-    sides = options["width"], options["height"]
-    _at_most_one({"--scale": options["scale"], "--width or --height": any(sides), "--fit": options["fit"]})
+    at_most_one({"--overwrite": options["overwrite"], "--skip-existing": options["skip_existing"]})
+    at_most_one({"--quiet": options["quiet"], "--verbose": options["verbose"]})
+    at_most_one({"an image on stdout": to_stdout, "--json": options["as_json"]})
+    at_most_one({"an image on stdin": STREAM in inputs, "--files-from": files_from})
+    at_most_one({"stdin or stdout": to_stdout or STREAM in inputs, "--scheduler": scheduler})
 
     existing: Literal["check", "overwrite", "skip"] = (
         "overwrite" if options["overwrite"] else "skip" if options["skip_existing"] else "check"
     )
     job = Job(
-        load_settings(options["config"], options["overrides"], options["method"]),
-        Sizing(options["scale"] or 2, *(options["fit"] or sides)),
+        chosen_settings(options),
+        chosen_sizing(options),
         format.name if format else None,
         existing=existing,
         **{name: options[name] for name in ("quality", "dpi", "strip", "max_megapixels", "dry_run")},
@@ -145,8 +120,3 @@ def upscale(
     selection = Selection(inputs, listed, options["recursive"], options["exclude"])
     reporter = Reporter(options["as_json"], options["quiet"], options["verbose"], job.dry_run)
     run_batch(job, selection, Naming(output, job.sizing.label, format), reporter, executor)
-
-
-def _at_most_one(given: dict[str, object]) -> None:
-    if len(names := [name for name, value in given.items() if value]) > 1:
-        raise click.UsageError(f"{names[0]} cannot be combined with {names[1]}.")

@@ -26,13 +26,15 @@ class Chosen:
     asked: str  # canonical JSON of the preset's name and the user's own values: it outlasts a change to the presets
 
 
-def load_settings(config: Config = None, overrides: Sequence[str] = (), method: str | None = None) -> Chosen:
-    """`method` beats `overrides` (KEY=VALUE), which beat `config`, which beats the preset that it extends."""
+def load_settings(config: Config = None, overrides: Sequence[str] = (), **options: object) -> Chosen:
+    """`options` beat `overrides` (KEY=VALUE), which beat `config`, which beats the preset that it extends.
+
+    `options` are the keys that have a command-line option of their own, such as `method`. None states nothing.
+    """
     preset, own = _own_values(config)
     for text in overrides:
         own |= sources.from_assignment(text)
-    if method is not None:
-        own["method"] = Written(method, "--method")
+    own |= {key: Written(str(value), f"--{key}") for key, value in options.items() if value is not None}
     settings = _validate(_preset_values(preset) | own)
     asked = {EXTENDS: preset} | {key: attrgetter(key)(settings) for key in own}
     return Chosen(settings, json.dumps(asked, sort_keys=True, separators=(",", ":")))

@@ -81,6 +81,8 @@ class CorrectionSettings(Section):
 
 class Settings(Section):
     method: Method = Field(description="how detail is predicted; nearest only repeats pixels")
+    sharpen: float = Field(ge=0, le=2, description="how much of the blur is undone: 0 none, 1 faithful, 2 bold")
+    denoise: float = Field(ge=0, le=2, description="how much of the noise and compression is removed; 0 keeps grain")
     edges: Literal["mirror", "wrap"] = Field(description="what lies beyond the border; wrap for textures that tile")
     tile: int = Field(ge=16, le=1024, description="input pixels across a region that learns alone; fewer above x2.5")
     chroma: float = Field(ge=0, le=100, description="chroma gets the method where its contrast is this share of luma's")

@@ -26,25 +26,24 @@ _PIXELS_AHEAD = 8_000_000  # of results that wait for the encoder
 
 
 def upscale_animation(
-    frames: Iterable[Frame],
+    frames: Iterable[tuple[Frame, Degradation]],
     size: Size,
     settings: Settings,
-    degradation: Degradation,
     workers: Workers,
     advance: Callable[[int], None] = lambda pixels: None,
 ) -> Iterator[Iterator[Pixels]]:
     """Yield the strips of each frame at `size`, like `upscale_strips`. All frames have one size and type."""
     wrap = settings.edges == "wrap"
 
-    def with_still_parts() -> Iterator[tuple[Frame, list[Mask]]]:
+    def with_still_parts() -> Iterator[tuple[Frame, Degradation, list[Mask]]]:
         # The previous frame comes last and so prevails. The first is there so that the loop closes without a jump.
         earlier: list[Frame] = []
-        for frame in frames:
-            yield frame, [~_near(_differs(frame, other), wrap) for other in earlier]
+        for frame, degradation in frames:
+            yield frame, degradation, [~_near(_differs(frame, other), wrap) for other in earlier]
             earlier = [*earlier[:1], frame]
 
-    def upscale_changes(item: tuple[Frame, list[Mask]]) -> tuple[Pixels, list[Mask]]:
-        frame, still_parts = item
+    def upscale_changes(item: tuple[Frame, Degradation, list[Mask]]) -> tuple[Pixels, list[Mask]]:
+        frame, degradation, still_parts = item
         result, done = np.empty((*size, frame.pixels.shape[2]), frame.pixels.dtype), 0
         due = ~np.logical_or.reduce([np.zeros(frame.size, bool), *still_parts])
         if due.any():

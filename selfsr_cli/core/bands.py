@@ -15,6 +15,12 @@ from selfsr_cli.core.lanes import Array
 _BOX, _CUBIC, _LANCZOS = 1, 2, 3  # the last two are also their reach
 
 
+class Kernel(NamedTuple):
+    resample: Resample
+    blur: float = 0  # Gaussian sigma in source pixels, applied first
+    aliasing: float = 0  # the share of `point` that is mixed into `resample`
+
+
 class Band(NamedTuple):
     """A matrix whose row i holds `weights[i]` from column `starts[i]` on, and zeros elsewhere."""
 
@@ -38,26 +44,29 @@ class Band(NamedTuple):
 
 
 @lru_cache(512)
-def band(source: Axis, target: Axis, resample: Resample, blur: float = 0) -> Band:
-    """Blur by a Gaussian of `blur` source pixels, then resample at the target's centres. Edges are mirrored."""
+def band(source: Axis, target: Axis, by: Kernel) -> Band:
+    """Blur, then resample at the target's centres. Edges are mirrored."""
+    resample, blur, aliasing = by
     ratio = target.pitch / source.pitch
     first_centre = (target.start - source.start) / source.pitch + (ratio - 1) / 2
     shape = {"area": _BOX, "lanczos": _LANCZOS}.get(resample, _CUBIC)
     width = 1.0 if resample == "point" else max(ratio, 1.0)
-    reach = (width + 1) / 2 if shape == _BOX else shape * width
+    reach = max((width + 1) / 2 if shape == _BOX else shape * width, 2.0 * (aliasing > 0))
     gaussian = cv2.getGaussianKernel(2 * math.ceil(4 * blur) + 1, blur).ravel()
     taps = min(math.ceil(2 * reach) + len(gaussian) - 1, source.count)
     result = Band(np.empty(target.count, np.intp), np.zeros((target.count, taps), np.float32))
-    _fill(source.count, first_centre, ratio, shape, width, reach, gaussian, *result)
+    _fill(source.count, first_centre, ratio, shape, width, reach, float(aliasing), gaussian, *result)
     return result
 
 
 @inlined
 def _weight(shape: int, distance: float, width: float) -> float:
-    """Of a source pixel within the reach of a kernel that is stretched to `width`."""
+    """Of a source pixel, under a kernel that is stretched to `width`."""
     x = max(distance / width, 1e-9)
     if shape == _BOX:
-        return min((width + 1) / 2 - distance, 1)
+        return max(min((width + 1) / 2 - distance, 1), 0)
+    if x >= shape:
+        return 0
     if shape == _LANCZOS:
         return 3 * math.sin(math.pi * x) * math.sin(math.pi * x / 3) / (math.pi * x) ** 2
     # Keys' cubic with a = -0.5, the one that benchmarks use. OpenCV's has -0.75, and is not antialiased.
@@ -66,8 +75,8 @@ def _weight(shape: int, distance: float, width: float) -> float:
 
 @kernel
 def _fill(
-    count: int, first_centre: float, ratio: float, shape: int, width: float, reach: float, gaussian: Array,
-    starts: Array, weights: Array,
+    count: int, first_centre: float, ratio: float, shape: int, width: float, reach: float, aliasing: float,
+    gaussian: Array, starts: Array, weights: Array,
 ) -> None:  # fmt: skip
     """Add up the rows of a zeroed band over `count` source pixels. Taps beyond them go to their mirror images."""
     taps, halo = weights.shape[1], len(gaussian) // 2
@@ -77,12 +86,12 @@ def _fill(
         start = starts[row] = max(min(first - halo, count - taps), 0)
         total = 0.0
         for pixel in range(first, first + math.ceil(2 * reach)):
-            weight = _weight(shape, min(abs(pixel - centre), reach), width)
-            total += weight
+            total += _weight(shape, abs(pixel - centre), width)
+        for pixel in range(first, first + math.ceil(2 * reach)):
+            distance = abs(pixel - centre)
+            weight = (1 - aliasing) * _weight(shape, distance, width) / total + aliasing * _weight(_CUBIC, distance, 1)
             for shift in range(len(gaussian)):
                 column = pixel + shift - halo
                 while not 0 <= column < count:
                     column = -1 - column if column < 0 else 2 * count - 1 - column
                 weights[row, min(max(column - start, 0), taps - 1)] += weight * gaussian[shift]
-        for tap in range(taps):
-            weights[row, tap] /= total

@@ -15,7 +15,6 @@ from selfsr_cli.core.resample import resample
 ERROR_UNIT = 0.2  # of a cell's contrast, so that the network's outputs are near 1
 
 _FINEST = 4  # times the input; finer levels hold nothing that the lessons speak of
-_MOST_FINE = 2  # power of fine detail over coarse, at which it is as likely moiré as not
 
 
 @dataclass(frozen=True)
@@ -41,8 +40,5 @@ class Corrector:
         plane = estimate if view == grid else resample(estimate, grid, view, "lanczos")
         cells = describe_cells(plane)
         change = cells.paint(self.network(cells.features), plane)
-        if evidence.degradation.aliases(evidence.scale):  # then stripes may be moiré, which must not be strengthened
-            stripes = evidence.detail.fine / (_MOST_FINE * (evidence.detail.coarse + 1))
-            change /= cv2.resize(1 + stripes * stripes, (columns, rows))
         change = change if view == grid else resample(change, view, grid, "lanczos")
         return np.asarray(cv2.scaleAdd(change, share * ERROR_UNIT, estimate), np.float32)

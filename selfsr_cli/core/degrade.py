@@ -5,27 +5,35 @@ from typing import Literal
 
 import numpy as np
 
+from selfsr_cli.core.bands import Kernel
 from selfsr_cli.core.blind.degradation import Degradation
+from selfsr_cli.core.blind.quantisation import quantised
 from selfsr_cli.core.colour import Colour
 from selfsr_cli.core.frame import Frame, Pixels, Size
 from selfsr_cli.core.grid import Axis, grid_of, resized
 from selfsr_cli.core.reduction import Reduction
+from selfsr_cli.core.sharpening import masked
 from selfsr_cli.core.tiles import cut
 
 
 def degrade(
     frame: Frame, size: Size, degradation: Degradation, edges: Literal["mirror", "wrap"] = "mirror", seed: int = 0
 ) -> Pixels:
-    """Blur, resample to `size`, add seeded Gaussian noise to each colour channel, and round to the frame's depth."""
+    """Blur, resample to `size`, sharpen, add seeded Gaussian noise, quantise, and round to the frame's depth."""
     (height, width), colour = frame.size, Colour(frame)
     reach = math.ceil(4 * degradation.blur + 3 * max(height / size[0], width / size[1])) * (edges == "wrap")
     pixels = cut(frame.pixels, range(-reach, height + reach), range(-reach, width + reach), edges == "wrap")
     high = Axis(height + 2 * reach, 1, -reach), Axis(width + 2 * reach, 1, -reach)
-    reduction = Reduction(high, resized(grid_of(frame.pixels), size), degradation.resample, degradation.blur)
+    kernel = Kernel(degradation.resample, degradation.blur, degradation.aliasing)
+    reduction = Reduction(high, resized(grid_of(frame.pixels), size), kernel)
     planes = [reduction.reduce(plane) for plane in colour.split(pixels)]
+    planes[: frame.colours] = (masked(plane, degradation.sharpening) for plane in planes[: frame.colours])
     if degradation.noise:
         noise = np.random.default_rng(seed).normal(0, degradation.noise, (*size, frame.colours)).astype(np.float32)
         as_bytes = Colour(Frame(np.zeros((1, 1, frame.colours), np.uint8)))  # noise is stated on 0..255
         for plane, part in zip(planes, as_bytes.split(noise), strict=False):
             plane += part
+    if codec := degradation.quantisation:
+        for index in range(frame.colours):
+            planes[index] = quantised(planes[index], codec.chroma if frame.colours == 3 and index else codec.luma)
     return colour.merge(planes)

@@ -1,14 +1,14 @@
 """What is known about one plane of a tile, and back-projection, which makes an estimate agree with it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from selfsr_cli.config.schema import BackProjectionSettings
-from selfsr_cli.core.blind.cleaning import beyond_tolerance
+from selfsr_cli.core.blind.cleaning import Damage
 from selfsr_cli.core.blind.degradation import Degradation
-from selfsr_cli.core.blind.detail import Detail, detail_of
-from selfsr_cli.core.frame import Plane, Size
+from selfsr_cli.core.frame import Plane
 from selfsr_cli.core.grid import Grid, grid_of
 from selfsr_cli.core.reduction import Reduction
 from selfsr_cli.lazy import lazy
@@ -19,12 +19,12 @@ class Evidence:
     low: Plane
     scale: float  # of the wanted plane to `low`
     degradation: Degradation
-    origin: Size = (0, 0)  # of `low` in the image, to find a codec's blocks
+    damage: Damage | None = None  # what `low` was cleaned of
     is_bounded: bool = True  # by 0 and 255
 
     @lazy
-    def detail(self) -> Detail:
-        return detail_of(self.low)
+    def _beyond_tolerance(self) -> Callable[[Plane], Plane]:
+        return self.damage.tolerance(self.low) if self.damage else lambda residual: residual
 
     def back_project(self, estimate: Plane, grid: Grid, ratio: float, settings: BackProjectionSettings) -> Plane:
         """Correct `estimate`, on a `grid` that is `ratio` times as fine as `low`, so that it reduces to `low`.
@@ -35,7 +35,7 @@ class Evidence:
         spread = reduction.invert if settings.spread == "inverse" else reduction.descend
         result = estimate
         for _ in range(settings.iterations):
-            corrected = spread(beyond_tolerance(self.low - reduction.reduce(result), self.origin, self.degradation))
+            corrected = spread(self._beyond_tolerance(self.low - reduction.reduce(result)))
             if settings.anchor:
                 corrected += np.float32(settings.anchor) * (estimate - result)
             corrected += result

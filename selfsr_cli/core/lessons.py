@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from selfsr_cli.config.schema import Settings
-from selfsr_cli.core.blind import cleaning
-from selfsr_cli.core.blind.dct import with_coefficients
+from selfsr_cli.core.blind.cleaning import MARGIN, Damage, inside_margin, is_due
 from selfsr_cli.core.blind.degradation import Degradation
+from selfsr_cli.core.blind.quantisation import quantised
 from selfsr_cli.core.cells import FAINT, describe_cells
 from selfsr_cli.core.correction import ERROR_UNIT
 from selfsr_cli.core.enlarge import enlarge
@@ -45,7 +45,7 @@ class Teacher:
 
     def doubled(self, plane: Plane) -> Plane:
         """Material for lessons: unlike the input, it can be turned and reduced without aliases."""
-        softness = Degradation(self.degradation.blur * 2 / self.ratio, self.degradation.resample)
+        softness = replace(self.degradation, blur=self.degradation.blur * 2 / self.ratio)
         return enlarge(Evidence(plane, 2, softness), scaled(grid_of(plane), 2), self.settings)
 
     def lesson(self, doubled: Plane, random: np.random.Generator) -> Lesson:
@@ -54,23 +54,26 @@ class Teacher:
         truth = resample(piece, resized(_LOW, piece.shape), high, "bicubic")
         truth = blend(truth, _blurred(truth, 0.7), random.uniform(-0.4, 0.4)).clip(0, 255)  # originals vary in focus
         reduction = Reduction.of(self.degradation, self.ratio, high, _LOW, self.ratio)
-        low, damage = _damaged(reduction.reduce(truth), self.degradation, random)
-        guess = enlarge(Evidence(low, self.ratio, damage), high, self.settings)
+        low, damage = _damaged(reduction.reduce(truth), self.degradation, self.settings.denoise, random)
+        guess = enlarge(Evidence(low, self.ratio, self.degradation, damage), high, self.settings)
         if high != double:
             guess, truth = (resample(plane, high, double, "lanczos") for plane in (guess, truth))
         return _errors_of(guess, truth, random)
 
 
-def _damaged(plane: Plane, degradation: Degradation, random: np.random.Generator) -> tuple[Plane, Degradation]:
-    """`plane` as noisy and as compressed as the image, then cleaned like it; and the damage, with its blocks at 0."""
-    if not (extra := cleaning.margin(degradation)):
-        return plane, degradation
+def _damaged(
+    plane: Plane, degradation: Degradation, strength: float, random: np.random.Generator
+) -> tuple[Plane, Damage | None]:
+    """`plane` as noisy and as compressed as the image, then cleaned like it; and what it was cleaned of."""
+    if not is_due(degradation, strength):
+        return plane, None
     plane = plane + degradation.noise * random.standard_normal(plane.shape, np.float32)
     if codec := degradation.quantisation:
         degradation = replace(degradation, quantisation=replace(codec, origin=codec.origin and (0, 0)))
-        plane = with_coefficients(plane, lambda each, step: np.round(each / step) * step, codec.luma)
-    (cleaned,) = cleaning.clean([np.pad(plane, extra, "symmetric")], (-extra, -extra), degradation)
-    return np.ascontiguousarray(cleaned[extra:-extra, extra:-extra]), degradation
+        plane = quantised(plane, codec.luma)
+    planes = [np.pad(plane, MARGIN, "symmetric")]
+    damage = Damage.of(planes, (-MARGIN, -MARGIN), degradation, strength)
+    return inside_margin(damage.clean(planes)[0]), damage.inside_margin()
 
 
 def _quick(settings: Settings) -> Settings:

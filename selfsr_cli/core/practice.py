@@ -24,7 +24,6 @@ PlaneOf = Callable[[Span, Span], Plane]
 _SIDE = 128  # input pixels across a region that lessons are drawn from
 _MOST_REGIONS, _SEEN_FOR_A_DRAW = 12, 8
 _NARROWEST = 16  # input pixels; a narrower image, mirrored to fill a lesson, is only stripes
-_ALIASED_WORTH = 16  # lessons gain most where aliases came through intact, so far smaller images get them
 _FEWEST_LESSONS = 8  # fewer do as much harm as good
 _RATE = 0.03  # over the square root of the layers' width
 _STEPS_AT_ONCE = 500  # few enough for Ctrl-C to be prompt
@@ -35,8 +34,7 @@ def learn_corrector(
 ) -> Corrector | None:
     """From an image of `size`, whose regions `plane_of` gives. None if it is too small or flat to learn from."""
     wanted = settings.correction
-    worth = _ALIASED_WORTH if degradation.aliases(scale) and not degradation.quantisation else 1
-    count = min(wanted.lessons, worth * math.prod(size) // wanted.pixels)
+    count = min(wanted.lessons, math.prod(size) // wanted.pixels)
     if count < _FEWEST_LESSONS or min(size) < _NARROWEST:
         return None
     regions = _regions(size, plane_of, min(count // 4, _MOST_REGIONS))

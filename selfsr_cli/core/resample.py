@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from selfsr_cli.config.degradation import Resample
-from selfsr_cli.core.bands import Band, band
+from selfsr_cli.core.bands import Band, Kernel, band
 from selfsr_cli.core.frame import Plane
 from selfsr_cli.core.grid import Grid
 from selfsr_cli.core.jit import kernel
@@ -24,7 +24,7 @@ def apply(plane: Plane, down: Band, across: Band) -> Plane:
 
 
 def resample(plane: Plane, source: Grid, target: Grid, kind: Resample) -> Plane:
-    return apply(plane, band(source[0], target[0], kind), band(source[1], target[1], kind))
+    return apply(plane, band(source[0], target[0], Kernel(kind)), band(source[1], target[1], Kernel(kind)))
 
 
 def blend(start: Plane, end: Plane, share: float) -> Plane:

@@ -9,22 +9,21 @@ import cv2
 import numpy as np
 
 from selfsr_cli.config.schema import Settings
-from selfsr_cli.core.blind import cleaning
+from selfsr_cli.core.blind.cleaning import MARGIN, Damage, inside_margin, is_due
 from selfsr_cli.core.blind.degradation import Degradation
-from selfsr_cli.core.blind.hedge import hedged
 from selfsr_cli.core.blind.sample import noise_gain
 from selfsr_cli.core.colour import Colour
-from selfsr_cli.core.enlarge import enlarge
-from selfsr_cli.core.evidence import Evidence
 from selfsr_cli.core.frame import Frame, Pixels, Plane, Size
 from selfsr_cli.core.grid import Axis, Grid, grid_of
+from selfsr_cli.core.planes import PlaneEnlarger
 from selfsr_cli.core.practice import learn_corrector
-from selfsr_cli.core.reduction import Reduction
+from selfsr_cli.core.resample import blend, resample
+from selfsr_cli.core.sharpening import unmasked
 from selfsr_cli.core.tiles import Span, cut, spans, tile_side
 from selfsr_cli.core.workers import Workers
 from selfsr_cli.errors import ImageError
 
-_MARGIN = 4  # input pixels around a tile, so that its edges do not show
+_OVERLAP = 4  # input pixels around a tile, so that its edges do not show
 
 
 def upscale_strips(
@@ -48,7 +47,7 @@ def upscale_strips(
 
     upscaler = _TileUpscaler(frame, size, settings, degradation, workers)
     longest = tile_side(settings.tile, upscaler.scale)
-    margin = _MARGIN + math.ceil(2 * degradation.blur / upscaler.scale)
+    margin = _OVERLAP + math.ceil(3 * degradation.blur / upscaler.scale)
     rows, columns = (spans(before, after, longest, margin) for before, after in zip(frame.size, size, strict=True))
 
     def upscale_tile(tile: tuple[Span, Span]) -> Pixels:
@@ -63,7 +62,7 @@ def upscale_strips(
 
 
 class _TileUpscaler:
-    """Colour, cleaning and the choice of which planes get the method, for the tiles of one frame."""
+    """From pixels to cleaned planes, and from the enlarged ones back, for the tiles of one frame."""
 
     def __init__(
         self, frame: Frame, size: Size, settings: Settings, degradation: Degradation, workers: Workers
@@ -71,17 +70,23 @@ class _TileUpscaler:
         self.frame, self.settings, self.degradation = frame, settings, degradation
         self.scale = max(after / before for before, after in zip(frame.size, size, strict=True))
         self.colour = Colour(frame)
-        self.corrector = None
+        corrector = None
         if settings.method != "nearest":
             in_luma = replace(degradation, noise=degradation.noise * noise_gain(frame.colours))
-            self.corrector = learn_corrector(frame.size, self._first_plane, self.scale, in_luma, settings, workers)
+            corrector = learn_corrector(frame.size, self._first_plane, self.scale, in_luma, settings, workers)
+        self.enlarger = PlaneEnlarger(self.scale, degradation, settings, self.colour.is_bounded, corrector)
 
     def upscale(self, rows: Span, columns: Span) -> Pixels:
         target = rows.output, columns.output
         if self.settings.method == "nearest":
             return _pick(self._cut(rows, columns, 0), target, 0)[rows.keep, columns.keep]
-        planes, origin = self._clean_planes(rows, columns), (rows.window.start, columns.window.start)
-        larger = [self._enlarge(planes, index, origin, target) for index in range(len(planes))]
+        planes, damage = self._clean_planes(rows, columns)
+        larger = self.enlarger.colours(planes[: self.frame.colours], damage, target)
+        if self.frame.alpha:
+            larger.append(self.enlarger.alpha(planes[-1], target))
+        if (trust := self.degradation.trust) < 1:
+            plain = (resample(plane, grid_of(plane), target, "lanczos") for plane in planes)
+            larger = [blend(start, end, trust) for start, end in zip(plain, larger, strict=True)]
         if not self.degradation.hard_edges:
             return self.colour.merge([plane[rows.keep, columns.keep] for plane in larger])
         return _without_overshoot(self.colour.merge(larger), self.colour.merge(planes), target)[rows.keep, columns.keep]
@@ -90,35 +95,16 @@ class _TileUpscaler:
         down, across = (range(span.window.start - extra, span.window.stop + extra) for span in (rows, columns))
         return cut(self.frame.pixels, down, across, self.settings.edges == "wrap")
 
-    def _clean_planes(self, rows: Span, columns: Span) -> list[Plane]:
-        extra, colours = cleaning.margin(self.degradation), self.frame.colours
-        planes = self.colour.split(self._cut(rows, columns, extra))
-        origin = rows.window.start - extra, columns.window.start - extra
-        planes[:colours] = cleaning.clean(planes[:colours], origin, self.degradation)
-        return [np.ascontiguousarray(plane[extra : -extra or None, extra : -extra or None]) for plane in planes]
+    def _clean_planes(self, rows: Span, columns: Span) -> tuple[list[Plane], Damage | None]:
+        if not is_due(self.degradation, self.settings.denoise):
+            return self.colour.split(self._cut(rows, columns, 0)), None
+        planes, count = self.colour.split(self._cut(rows, columns, MARGIN)), self.frame.colours
+        origin = rows.window.start - MARGIN, columns.window.start - MARGIN
+        damage = Damage.of(planes[:count], origin, self.degradation, self.settings.denoise)
+        return [inside_margin(plane) for plane in damage.clean(planes[:count]) + planes[count:]], damage.inside_margin()
 
     def _first_plane(self, rows: Span, columns: Span) -> Plane:
-        return self._clean_planes(rows, columns)[0]
-
-    def _enlarge(self, planes: list[Plane], index: int, origin: Size, target: Grid) -> Plane:
-        plane, trust = planes[index], self.degradation.trust
-        is_chroma = self.frame.colours == 3 and index in (1, 2)
-        is_minor = is_chroma and _contrast(plane) <= self.settings.chroma * _contrast(planes[0])
-        if is_minor and not self.degradation.hard_edges:
-            return Reduction.of(self.degradation, self.scale, target, grid_of(plane), self.scale).interpolate(
-                plane, trust
-            )
-        if plane.min() == plane.max():
-            return np.full((target[0].count, target[1].count), plane[0, 0])
-        is_alpha = index == self.frame.colours
-        degradation = replace(self.degradation, noise=0, quantisation=None) if is_alpha else self.degradation
-        evidence = Evidence(plane, self.scale, degradation, origin, self.colour.is_bounded and not is_chroma)
-        result = enlarge(evidence, target, self.settings, None if is_chroma or is_alpha else self.corrector)
-        return result if trust == 1 else hedged(result, evidence, target)
-
-
-def _contrast(plane: Plane) -> float:
-    return float(cv2.norm(plane[1:, 1:], plane[:-1, :-1]) + cv2.norm(plane[1:, :-1], plane[:-1, 1:]))
+        return unmasked(self._clean_planes(rows, columns)[0][0], self.degradation.sharpening)
 
 
 def _pick(pixels: Pixels, target: Grid, shift: float) -> Pixels:

@@ -9,6 +9,7 @@ import numpy as np
 
 from selfsr_cli.batch.job import Job
 from selfsr_cli.batch.rendering import Rendering
+from selfsr_cli.batch.sizes import times
 from selfsr_cli.batch.stills import FirstFrame, upscaled
 from selfsr_cli.batch.upscaling import degradation_of
 from selfsr_cli.config.loading import Chosen
@@ -61,14 +62,15 @@ class CompareJob(Job):
         return FirstFrame(super().picture(file))
 
     def sizes(self, picture: Picture) -> list[Size]:
-        return [sheet_size(self.sizing.of(self._crop_size(picture.layouts[0].size)), 1 + len(self.rivals))]
+        size = picture.layouts[0].size
+        return [sheet_size(times(self._crop_size(size), self.sizing.factor(size)), 1 + len(self.rivals))]
 
     def renderer(self) -> Callable[[Rendering], None]:
         return self._render
 
     def _crop_size(self, size: Size) -> Size:
         if self.crop is None:
-            side = round(PANEL_SIDE / self.sizing.scale)
+            side = round(PANEL_SIDE / self.sizing.factor(size))
             return min(side, size[0]), min(side, size[1])
         if self.crop.top + self.crop.height > size[0] or self.crop.left + self.crop.width > size[1]:
             raise ImageError(f"has {size[1]}x{size[0]} pixels, and --crop {self.crop} reaches beyond them. Move it in.")
@@ -80,8 +82,9 @@ class CompareJob(Job):
         top, left = (max(start - CONTEXT, 0) // BLOCKS * BLOCKS for start in (crop.top, crop.left))
         around = frame.pixels[top : crop.top + crop.height + CONTEXT, left : crop.left + crop.width + CONTEXT]
         context = replace(frame, pixels=np.ascontiguousarray(around))
-        size, panel = self.sizing.of(context.size), self.sizing.of((crop.height, crop.width))
-        y, x = map(min, self.sizing.of((crop.top - top, crop.left - left)), np.subtract(size, panel))
+        factor = self.sizing.factor(frame.size)
+        size, panel = times(context.size, factor), times((crop.height, crop.width), factor)
+        y, x = map(min, times((crop.top - top, crop.left - left), factor), np.subtract(size, panel))
 
         def cut(pixels: Pixels) -> Pixels:
             work.advance(work.sizes[0][0] * work.sizes[0][1] // (1 + len(self.rivals)))
@@ -93,5 +96,5 @@ class CompareJob(Job):
 
         panels = [("Lanczos", cut(interpolate(context, size, "lanczos")))]
         panels += [(label, cut(by(chosen.settings))) for label, chosen in self.rivals]
-        sheet = Sheet(panels, f"scale {self.sizing.scale:g}, crop {crop}", work.picture, frame.levels)
+        sheet = Sheet(panels, f"scale {float(factor):.4g}, crop {crop}", work.picture, frame.levels)
         replace(work, picture=sheet).write([[sheet.frame.pixels]])

@@ -3,7 +3,7 @@
 import math
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
@@ -14,6 +14,7 @@ from selfsr_cli.batch.sizes import Sizing
 from selfsr_cli.config.schema import Settings
 from selfsr_cli.core.blind.degradation import Degradation
 from selfsr_cli.core.blind.estimate import estimate
+from selfsr_cli.core.blind.quantisation import quantisation_of
 from selfsr_cli.core.degrade import degrade
 from selfsr_cli.core.frame import Frame, Pixels, Size
 from selfsr_cli.errors import ImageError
@@ -37,11 +38,12 @@ def trimmed(frame: Frame, scale: float) -> Frame:
 def degraded(original: Frame, scale: float, settings: Settings, seed: int = 0) -> tuple[Frame, Degradation]:
     """The reduction of `trimmed(original)`, and the degradation that made it. Each `auto` stands for clean bicubic."""
     clean = Degradation().as_settings()
-    stated = settings.degradation.model_copy(
-        update={key: clean[key] for key, value in settings.degradation if value == "auto"}
-    )
+    stated = {key: clean[key] if value == "auto" else value for key, value in settings.degradation}
     whole = trimmed(original, scale)
-    degradation = estimate(whole, scale, stated)
+    # The codec is one of our own, whatever the original went through.
+    degradation = estimate(whole, scale, settings.degradation.model_copy(update=stated | {"compression": 0}))
+    if isinstance(step := stated["compression"], float) and step:
+        degradation = replace(degradation, quantisation=replace(quantisation_of(None).times(step), origin=(0, 0)))
     own_seed = zlib.crc32(whole.pixels.data, seed)  # so that no two images or frames share their noise
     pixels = degrade(whole, reduced_size(original.size, scale), degradation, settings.edges, own_seed)
     return Frame(pixels, original.alpha), degradation

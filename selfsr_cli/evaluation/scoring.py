@@ -18,6 +18,7 @@ from selfsr_cli.batch.stills import FirstFrame, on_pool, upscaled
 from selfsr_cli.batch.system import memory_at_hand
 from selfsr_cli.config.degradation import DegradationSettings
 from selfsr_cli.config.loading import Chosen
+from selfsr_cli.config.schema import Settings
 from selfsr_cli.core.blind.degradation import Degradation
 from selfsr_cli.core.frame import Frame, Pixels, Size
 from selfsr_cli.core.interpolate import interpolate
@@ -42,7 +43,7 @@ class Result(NamedTuple):
 
 class Evaluation(NamedTuple):
     input: str
-    scores: dict[str, Result]  # by "bicubic", "lanczos", and "selfsr" or "results"; empty after an error
+    scores: dict[str, Result]  # by "bicubic", "lanczos", and each rival's label or "results"; empty after an error
     degradation: dict[str, object] | None = None  # what the upscaler assumed
     error: str | None = None
 
@@ -51,7 +52,7 @@ class Evaluation(NamedTuple):
 class Evaluator:
     """A task's `output` is where the result is to be found (`finds`) or saved (`saves`)."""
 
-    chosen: Chosen
+    rivals: dict[str, Chosen]  # by the label of their column; all have one degradation
     scale: float
     luma: Luma
     border: int
@@ -60,6 +61,10 @@ class Evaluator:
     finds: bool = False
     saves: bool = False
     _is_warm: bool = False
+
+    @property
+    def chosen(self) -> Chosen:
+        return next(iter(self.rivals.values()))
 
     def evaluate(self, task: Task) -> Evaluation:
         try:
@@ -82,8 +87,8 @@ class Evaluator:
         if not self._is_warm:  # the first call loads or compiles kernels, which is no part of an image's time
             corner = Frame(low.pixels[:WARM_UP_SIDE, :WARM_UP_SIDE].copy(), low.alpha)
             interpolate(corner, Sizing(self.scale).of(corner.size), "lanczos")
-            if not self.finds:
-                self._upscale(corner, Sizing(self.scale).of(corner.size), applied)
+            for chosen in () if self.finds else self.rivals.values():
+                self._upscale(chosen.settings, corner, Sizing(self.scale).of(corner.size), applied)
             self._is_warm = True
 
         def scored(result: Frame, seconds: float) -> Result:
@@ -97,13 +102,16 @@ class Evaluator:
         if self.finds:
             found = self._found(task, original.size, truth.size)
             return Evaluation(task.source, scores | {"results": scored(found, np.nan)}), found.pixels
-        start = time.perf_counter()
-        pixels, assumed = self._upscale(low, truth.size, applied)
-        scores["selfsr"] = scored(Frame(pixels, truth.alpha), time.perf_counter() - start)
+        for label, chosen in self.rivals.items():
+            start = time.perf_counter()
+            pixels, assumed = self._upscale(chosen.settings, low, truth.size, applied)
+            scores[label] = scored(Frame(pixels, truth.alpha), time.perf_counter() - start)
         return Evaluation(task.source, scores, assumed.as_settings()), pixels
 
-    def _upscale(self, low: Frame, size: Size, applied: Degradation) -> tuple[Pixels, Degradation]:
-        settings = self.chosen.settings.model_copy(update={"degradation": DegradationSettings()})
+    def _upscale(self, settings: Settings, low: Frame, size: Size, applied: Degradation) -> tuple[Pixels, Degradation]:
+        # These two say what is wanted of the result, and give nothing of the damage away.
+        wishes = settings.degradation.model_dump(include={"trust", "hard_edges"})
+        settings = settings.model_copy(update={"degradation": DegradationSettings(**wishes)})
         return upscaled(low, size, settings, self.workers, None if self.blind else applied)
 
     def _found(self, task: Task, original: Size, size: Size) -> Frame:

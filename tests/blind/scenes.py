@@ -38,6 +38,11 @@ def bicubic(pixels, scale=2):
     return np.atleast_3d(image.resize((image.width // scale, image.height // scale), Image.Resampling.BICUBIC))
 
 
+def lanczos(pixels, scale=2):
+    image = Image.fromarray(pixels.squeeze())
+    return np.atleast_3d(image.resize((image.width * scale, image.height * scale), Image.Resampling.LANCZOS))
+
+
 def box(pixels, scale=2):
     return np.atleast_3d(Image.fromarray(pixels.squeeze()).reduce(scale))
 

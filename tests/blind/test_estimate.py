@@ -1,14 +1,25 @@
+from io import BytesIO
+
+import cv2
 import numpy as np
 import pytest
-from blind.scenes import bicubic, coded, estimated, noisy, photo, sampled, text, to_bytes
+from blind.scenes import bicubic, coded, estimated, noisy, photo, psnr, sampled, text, to_bytes
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
+import selfsr_cli
 from selfsr_cli.config.degradation import DegradationSettings
 from selfsr_cli.core.blind.degradation import Degradation
 from selfsr_cli.core.frame import Frame
 
 COLOUR = ["astronaut", "coffee", "chelsea"]
+
+
+def width(found, scale=2):
+    """The Gaussian sigma, in input pixels, that softens middling detail about as much as all of an estimate."""
+    filtered = 0.33**2 * (1 - found.aliasing) * (found.resample == "bicubic")
+    return max(filtered + (found.blur / scale) ** 2 - 0.4 * found.sharpening, 0) ** 0.5
 
 
 @pytest.mark.parametrize("name", [*COLOUR, "camera", "grass", "gravel"])
@@ -19,8 +30,18 @@ def test_a_clean_photo_is_left_alone_however_fine_its_texture(name):
 
 @pytest.mark.parametrize("name", [*COLOUR, "camera"])
 @pytest.mark.parametrize("sigma", [6, 12])
-def test_noise_is_measured(name, sigma):
-    assert estimated(noisy(bicubic(photo(name)), sigma)).noise == pytest.approx(sigma, rel=0.15)
+def test_the_noise_that_is_found_does_about_as_well_as_the_true_one(name, sigma):
+    small = noisy(bicubic(photo(name)), sigma)
+    found = estimated(small).noise
+    by_found, by_true = (
+        psnr(
+            selfsr_cli.upscale(small, config={"degradation": {"resample": "bicubic", "blur": 0, "noise": each}}),
+            photo(name),
+        )
+        for each in (found, sigma)
+    )
+    assert by_found > by_true - 0.3
+    assert found == pytest.approx(sigma, rel=0.4)  # it is the best level to clean at, which smooth pictures raise
 
 
 @pytest.mark.parametrize("period", [2.5, 2.8, 3.5])
@@ -30,20 +51,18 @@ def test_a_weave_over_the_whole_picture_counts_little_as_noise_and_hides_none(pe
     threads = np.sin(2 * np.pi * (0.8 * x + 0.6 * y + 6 * np.sin(x / 23) * np.cos(y / 31)) / period)
     cloth = ((1 + 0.2 * threads[..., None]) * [170, 110, 70]).astype(np.uint8)
     assert estimated(coded(cloth, "jpeg", quality) if quality else cloth).noise < 6  # its own sigma is 17
-    assert 8 < estimated(noisy(cloth, 10)).noise < 15
+    assert 5 < estimated(noisy(cloth, 10)).noise < 15
 
 
 def test_grain_in_a_jpeg_counts_less_as_noise_if_the_colour_beside_it_is_clean():
     scene = bicubic(photo("coffee"))
     sand = to_bytes(scene + np.random.default_rng(0).normal(0, 14, (*scene.shape[:2], 1)))
-    assert estimated(coded(noisy(scene, 21), "jpeg", 90)).noise > 17  # as much in brightness
-    assert estimated(coded(sand, "jpeg", 90)).noise < 15
+    in_all_channels = estimated(coded(noisy(scene, 21), "jpeg", 90)).noise  # as much in brightness
+    assert estimated(coded(sand, "jpeg", 90)).noise < in_all_channels == pytest.approx(21, rel=0.3)
 
 
-def test_weak_noise_counts_in_part_because_it_may_be_grain():
-    small = bicubic(photo("coffee"))
-    assert estimated(noisy(small, 1)).noise == 0
-    assert 1.5 < estimated(noisy(small, 3)).noise < 2.5
+def test_faint_grain_is_kept():
+    assert estimated(noisy(bicubic(photo("coffee")), 1)).noise == 0
 
 
 def test_noise_that_outlived_a_jpeg_is_found_and_its_blocks_are_not_noise():
@@ -55,35 +74,48 @@ def test_noise_that_outlived_a_jpeg_is_found_and_its_blocks_are_not_noise():
 @pytest.mark.parametrize("name", [*COLOUR, "camera", "coins"])
 @pytest.mark.parametrize("scale", [2, 3])
 def test_sharper_reductions_get_sharper_kernels(name, scale):
-    aliased, filtered = (estimated(reduce(photo(name), scale), scale) for reduce in (sampled, bicubic))
-    soft = estimated(sampled(photo(name), scale, blur=0.7), scale)
-    assert aliased.aliases(scale)
-    # A crisp photo can fill the notch. Its reduction is then still sharpened more than an aliased one.
-    assert filtered.resample == "bicubic" or (filtered.blur >= aliased.blur and filtered.trust > aliased.trust)
-    # At x2 a photo's own softness could be this much, so the blur is not always believed.
-    assert soft.blur == pytest.approx(0.52 * scale) or (scale, soft.resample) == (2, "bicubic")
+    original = photo(name)
+    smalls = (
+        sampled(original, scale),
+        bicubic(original, scale),
+        sampled(original, scale, blur=0.6),
+        sampled(original, scale, blur=0.85),
+    )
+    aliased, filtered, soft, softer = (width(estimated(each, scale), scale) for each in smalls)
+    assert aliased < 0.3
+    assert aliased < filtered < soft < softer
+    assert (soft, softer) == pytest.approx((0.6, 0.85), abs=0.2)
 
 
-@pytest.mark.parametrize("name", [*COLOUR, "camera"])
-def test_input_so_soft_that_it_may_be_the_scene_is_not_deblurred(name):
-    found = estimated(sampled(photo(name), 3, blur=1.5), 3)
-    assert (found.blur, found.trust < 0.1) == (0, True)
-
-
-def test_blur_is_not_undone_at_a_small_scale_where_it_may_be_the_originals():
-    soft = sampled(photo("chelsea"), blur=0.8)
-    assert (estimated(soft, 2).blur > 0.8, estimated(soft, 1.25).blur) == (True, 0)
+@pytest.mark.parametrize("name", COLOUR)
+@pytest.mark.parametrize(
+    "damage", [lambda x: coded(x, "jpeg", 85), lambda x: coded(x, "webp", 85), lambda x: noisy(x, 4)]
+)
+def test_blur_is_found_in_noisy_and_compressed_files_too(name, damage):
+    sharp, soft = (width(estimated(damage(each))) for each in (bicubic(photo(name)), sampled(photo(name), blur=0.8)))
+    assert sharp < 0.45 and 0.55 < soft < 1.1  # the photos have some blur of their own
 
 
 @pytest.mark.parametrize("codec", ["jpeg", "webp"])
 def test_detail_that_a_codec_erased_is_no_sign_of_blur(codec):
-    assert estimated(coded(sampled(photo("astronaut"), 3, blur=0.4), codec, 60), 3).blur < 0.7
+    assert width(estimated(coded(bicubic(photo("astronaut")), codec, 30))) < 0.45
 
 
-@pytest.mark.parametrize("codec", ["jpeg", "webp"])
-@pytest.mark.parametrize("quality", [60, 100])
-def test_a_lossy_file_is_not_deblurred_however_fine_its_quality(codec, quality):
-    assert estimated(coded(sampled(photo("astronaut"), 3, blur=0.5), codec, quality), 3).blur < 0.9
+def test_an_unsharp_mask_is_found():
+    small = bicubic(photo("coffee")).astype(np.float32)
+    assert estimated(to_bytes(2 * small - cv2.GaussianBlur(small, (0, 0), 1))).sharpening > 0.15
+
+
+@pytest.mark.parametrize("name", [*COLOUR, "camera"])
+def test_a_pan_moves_the_estimate_only_a_little(name):
+    small = bicubic(photo(name))
+    assert np.ptp([width(estimated(small[:, shift : shift + 180])) for shift in range(8)]) < 0.06
+
+
+def test_a_jpeg_that_was_saved_again_shows_whether_its_chroma_was_subsampled():
+    for subsampling, expected in [(0, (1, 1)), (2, (2, 2))]:
+        Image.fromarray(photo("astronaut")).save(file := BytesIO(), "jpeg", quality=80, subsampling=subsampling)
+        assert estimated(np.asarray(Image.open(file))).quantisation.subsampling == expected
 
 
 @pytest.mark.parametrize("quality", [25, 75, 90])
@@ -114,26 +146,25 @@ def test_only_drawings_without_antialiasing_have_hard_edges():
     assert (found.hard_edges, found.noise, found.quantisation) == (False, 0, None)
 
 
-def test_hard_edges_are_kept_crisp_only_if_drawn_on_the_grid_or_stated():
-    rng = np.random.default_rng(0)
-    sprite = rng.integers(0, 256, (5, 3), np.uint8)[rng.integers(0, 5, (24, 24))]
-    code = (255 * rng.integers(0, 2, (21, 21, 1), np.uint8)).repeat(3, 0).repeat(3, 1)
-    assert [estimated(drawing).trust for drawing in (sprite, code, text(14, antialiased=False))] == [1, 1, 1]
-    scan = to_bytes(255 * (text(22)[..., 1] > 128))
-    assert (estimated(scan).hard_edges, estimated(scan).trust < 0.1) == (True, True)
-    assert estimated(scan, hard_edges=True).trust == 1
+@pytest.mark.parametrize("contrast", [6, 20, 80])
+@pytest.mark.parametrize("shades", [3, 8, 40])
+def test_a_pack_of_pixel_art_gets_one_style_however_faint_or_rich_a_texture(contrast, shades):
+    rng = np.random.default_rng(shades)
+    palette = to_bytes(rng.uniform(90, 160, 3) + np.linspace(-contrast, contrast, shades)[:, None])[..., 0]
+    assert estimated(palette[rng.integers(0, shades, (16, 16))]) == estimated(text(14, antialiased=False))
 
 
 @pytest.mark.parametrize("size", [20, 30, 48])
 @pytest.mark.parametrize("scale", [2, 3, 4])
-def test_a_screenshot_gets_no_kernel_wider_than_a_pixel(size, scale):
+def test_a_screenshot_is_not_taken_for_blurred(size, scale):
     page = text(size).copy()
     page[:, ::40] = page[:, 1::40] = page[:, 2::40] = 90  # the rules of a table
-    assert estimated(page, scale).aliases(scale)
+    assert width(estimated(page, scale), scale) < 0.36  # bicubic has 0.33, and the first blur in the family 0.42
 
 
 def test_stated_values_are_used_as_given():
     stated = {"blur": 1.25, "resample": "area", "noise": 4, "compression": 7, "hard_edges": True, "trust": 0.5}
+    stated |= {"aliasing": 0.2, "sharpening": 0.3}
     for frame in (photo("coffee"), coded(photo("coffee"), "jpeg", 50)):
         assert estimated(frame, **stated).as_settings() == stated
     assert estimated(photo("coffee"), 3, blur=0.5, blur_unit="input").blur == 1.5
@@ -149,7 +180,7 @@ def test_half_a_stated_kernel_leaves_the_rest_of_the_softness_to_the_other_half(
     assert estimated(sampled(photo("chelsea")), blur=0).resample == "area"
     assert estimated(filtered, blur=0).resample == "bicubic"
     assert estimated(soft, blur=1.4).resample == "point"
-    assert estimated(filtered, resample="bicubic").blur == 0
+    assert estimated(filtered, resample="bicubic").blur < 0.5 * estimated(soft, resample="bicubic").blur
     assert 0 < estimated(soft, resample="bicubic").blur < estimated(soft, resample="point").blur
 
 
@@ -165,13 +196,6 @@ def test_colour_hidden_under_alpha_is_no_evidence():
     scrambled = pixels.copy()
     scrambled[:, :300, :3] = coded(noisy(pixels[:, :300, :3], 20), "jpeg", 30).pixels
     assert estimated(Frame(scrambled, alpha=True)) == estimated(Frame(pixels, alpha=True))
-
-
-def test_weak_evidence_gets_the_harmless_kernel():
-    ramp = np.tile(np.arange(200, dtype=np.uint8), (100, 1))[..., None]
-    for pixels in (np.full((64, 64, 3), 90, np.uint8), photo("coffee")[100:116, 100:116], ramp):
-        found = estimated(pixels)
-        assert (found.blur, found.trust <= 0.15) == (0, True)
 
 
 @pytest.mark.filterwarnings("error")

@@ -80,3 +80,11 @@ def test_bad_crops_and_occupied_outputs_are_refused(selfsr, originals):
     assert "121x97 pixels" in selfsr("compare", "originals/cup.png", "--crop", "50x50+0+48", status=1).stderr
     assert "not made by selfsr" in selfsr("compare", "originals/cup.png", "-o", "originals/man.jpg", status=1).stderr
     assert sorted(path.name for path in originals.iterdir()) == ["cup.png", "man.jpg"]
+
+
+@pytest.mark.parametrize(("size", "label"), [("--width 363", "w363"), ("--fit 999x291", "999x291")])
+def test_a_size_is_that_of_the_whole_picture_and_not_of_the_crop(selfsr, originals, size, label):
+    for flags in (size, "-s 3"):
+        selfsr("compare", "originals/cup.png", "-c", "fast", "--crop", "30x20+7+9", *flags.split())
+    by_size, by_scale = (panels(originals / f"cup_{each}_compare.png", (60, 90), 2) for each in (label, "x3"))
+    assert np.array_equal(by_size, by_scale)

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 from PIL import Image
+from scipy import ndimage
+from scipy.fft import dctn
 
 
 def pixels(path):
@@ -50,3 +52,18 @@ def test_it_replaces_neither_an_input_nor_another_file_and_goes_on_after_a_bad_o
     assert pixels(tmp_path / "low/man.png").shape == (48, 60)
     selfsr("degrade", "originals/cup.png", "-o", "originals", "--overwrite", status=1)
     assert (originals / "cup.png").read_bytes() == before
+
+
+def test_compression_rounds_each_blocks_coefficients_to_its_step(selfsr, tmp_path):
+    Image.fromarray(np.random.default_rng(0).integers(60, 200, (64, 64), np.uint8)).save(tmp_path / "a.png")
+    selfsr("degrade", "a.png", "--set", "degradation.compression=20")
+    steps = dctn(pixels(tmp_path / "a_div2.png").reshape(4, 8, 4, 8), axes=(1, 3), norm="ortho") / 20
+    assert np.abs(steps - steps.round()).mean() < 0.02  # rounding to 8 bits; unquantised coefficients give 0.25
+
+
+def test_sharpening_is_an_unsharp_mask_on_the_reduced_image(selfsr, originals, tmp_path):
+    for amount in (0, 0.6):
+        selfsr("degrade", "originals/man.jpg", "--set", f"degradation.sharpening={amount}", "-o", f"{amount}.png")
+    plain = pixels(tmp_path / "0.png")
+    expected = np.clip(plain + 0.6 * (plain - ndimage.gaussian_filter(plain, 1)), 0, 255)
+    assert np.abs(pixels(tmp_path / "0.6.png") - expected).mean() < 0.5

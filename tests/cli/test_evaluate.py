@@ -69,3 +69,34 @@ def test_saving_never_replaces_an_original(selfsr, originals):
     before = (originals / "cup.png").read_bytes()
     assert "input itself" in selfsr("evaluate", "originals/cup.png", "-c", "fast", "-o", "originals", status=1).stderr
     assert (originals / "cup.png").read_bytes() == before
+
+
+def test_each_pair_of_settings_and_method_gets_the_scores_that_it_gets_alone(selfsr, originals):
+    several = "-c", "fast", "-c", "balanced", "-m", "lrmr", "-m", "nearest"
+    together = lines(selfsr("evaluate", "originals/cup.png", "--json", *several))[0]["scores"]
+    alone = lines(selfsr("evaluate", "originals/cup.png", "--json", "-c", "fast", "-m", "lrmr"))[0]["scores"]
+    assert len(together) == 2 + 4
+    assert together["selfsr fast, lrmr"]["psnr"] == alone["selfsr"]["psnr"] > together["selfsr fast, nearest"]["psnr"]
+    assert "selfsr balanced, nearest" in selfsr("evaluate", "originals/cup.png", *several).stdout
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("-c fast -c paper-lrmr", "degrade the originals differently"),
+        ("-c fast -c best -o saved", "one result for each"),
+        ("--results originals --sharpen 2", "upscales nothing"),
+    ],
+)
+def test_options_that_would_be_ignored_are_refused(selfsr, originals, flags, cause):
+    assert cause in selfsr("evaluate", "originals", *flags.split(), status=2).stderr
+
+
+def test_compression_is_applied_and_trust_holds_even_when_blind(selfsr, originals):
+    def scores(*flags):
+        found = lines(selfsr("evaluate", "originals/cup.png", "--json", "-c", "fast", *flags))[0]["scores"]
+        return {name: each["psnr"] for name, each in found.items()}
+
+    clean, coded = scores("--blind", "--set", "degradation.trust=0"), scores("--set", "degradation.compression=30")
+    assert clean["selfsr"] == pytest.approx(clean["lanczos"], abs=0.02)
+    assert coded["lanczos"] + 0.3 < coded["selfsr"] and coded["lanczos"] < clean["lanczos"] - 1

@@ -80,7 +80,8 @@ def test_shown_settings_can_be_saved_and_loaded(selfsr, tmp_path):
     shown = selfsr("config", "show", "-c", "fast", "-m", "LRMR", "--set", "lrmr.sparsity=1e-5").stdout
     (tmp_path / "mine.yaml").write_text(shown, encoding="utf-8")
     assert (
-        load_settings(tmp_path / "mine.yaml").settings == load_settings("fast", ["lrmr.sparsity=1e-5"], "lrmr").settings
+        load_settings(tmp_path / "mine.yaml").settings
+        == load_settings("fast", ["lrmr.sparsity=1e-5"], method="lrmr").settings
     )
     assert selfsr("config", "show", "-c", "mine.yaml").stdout == shown
 

@@ -28,7 +28,9 @@ def saved(tmp_path):
 
 def test_flags_beat_set_which_beats_the_file_which_beats_its_preset(saved):
     path = saved("extends: fast\nmethod: nearest\nedges: wrap\npyramid:\n  step: 1.5\n")
-    settings = load_settings(path, ["pyramid.step=1.7", "pyramid.step=1.75", "method=linear-mapping"], "lrmr").settings
+    settings = load_settings(
+        path, ["pyramid.step=1.7", "pyramid.step=1.75", "method=linear-mapping"], method="lrmr"
+    ).settings
     assert (settings.method, settings.pyramid.step, settings.edges) == ("lrmr", 1.75, "wrap")
     assert settings.pyramid.levels == load_settings("fast").settings.pyramid.levels
 
@@ -56,7 +58,7 @@ def test_a_file_extends_another_beside_it(saved):
 )
 def test_a_file_means_the_same_however_it_was_saved(saved, content):
     chosen = load_settings(saved(content))
-    assert chosen == load_settings("fast", ["pyramid.step=1.5", "lrmr.sparsity=0.001"], "lrmr")
+    assert chosen == load_settings("fast", ["pyramid.step=1.5", "lrmr.sparsity=0.001"], method="lrmr")
     assert chosen.settings.lrmr.sparsity == 0.001
 
 

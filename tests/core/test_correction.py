@@ -13,7 +13,7 @@ from selfsr_cli.core.cells import describe_cells
 from selfsr_cli.core.practice import learn_corrector
 from selfsr_cli.core.workers import Workers
 
-ON = "balanced", "correction.pixels=1"
+ON = "balanced", "correction.lessons=8", "correction.pixels=1"
 OFF = "balanced", "correction.lessons=0"
 PLANE = data.camera()[100:160, 200:280] + np.random.default_rng(0).random((60, 80), np.float32)
 
@@ -38,24 +38,8 @@ def test_correction_gains_on_photos(scale, floor):
     assert np.mean(gains) > floor and min(gains) > -0.05, gains
 
 
-def test_the_default_corrects_large_images_and_spares_small_ones_the_time():
-    truth = np.tile(data.camera(), (2, 2))
-    assert gain_over_lanczos(truth, 2) > gain_over_lanczos(truth, 2, *OFF) + 0.03
-    assert np.array_equal(upscale(PHOTOS[0], 2), upscale(PHOTOS[0], 2, *OFF))
-
-
-def test_the_default_corrects_small_images_too_if_they_are_aliased():
-    box = {"degradation": Degradation(resample="area")}
-    truth = data.camera()[40:300, 120:380]
-    assert gain_over_lanczos(truth, 2, **box) > gain_over_lanczos(truth, 2, *OFF, **box) + 0.05
-
-
-def test_moire_is_left_uncorrected():
-    truth, box = PHOTOS[1].copy(), Degradation(resample="area")
-    y, x = np.mgrid[:100, :100]
-    truth[:100, :100] = 128 + 70 * np.sin(2 * np.pi * (y + x) / 3.8)
-    corrected, plain = (upscale(reduced(truth, 2, box), 2, *chosen, degradation=box) for chosen in (ON, OFF))
-    assert psnr(corrected[20:80, 20:80], plain[20:80, 20:80]) > 55 > psnr(corrected[110:], plain[110:])
+def test_an_image_with_too_few_pixels_for_its_lessons_is_not_corrected():
+    assert np.array_equal(upscale(PHOTOS[0], 2, *ON, "correction.pixels=32000"), upscale(PHOTOS[0], 2, *OFF))
 
 
 def test_best_beats_balanced_on_noisy_input():

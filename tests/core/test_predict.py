@@ -7,6 +7,7 @@ from core.running import BICUBIC, settings_of
 from scipy.spatial.distance import cdist
 from skimage import data
 
+from selfsr_cli.core.bands import Kernel
 from selfsr_cli.core.dictionary import join
 from selfsr_cli.core.grid import grid_of, scaled
 from selfsr_cli.core.lanes import fixed, load, stack, store
@@ -30,7 +31,7 @@ def one_step(settings, equation):
     examples = next(examples_below(PHOTO, 3, 1.25, BICUBIC, settings))
     ours = predict(describe(low, settings.patches, 1, 0), interpolated, join([examples]), settings)
 
-    lows = squares(low_patches(Reduction(grid, below, "bicubic", 0).reduce(PHOTO), below, grid, settings)[0])
+    lows = squares(low_patches(Reduction(grid, below, Kernel("bicubic")).reduce(PHOTO), below, grid, settings)[0])
     means = lows.mean(1, keepdims=True)
     lows, twins = lows - means, squares(PHOTO) - means
     sums, counts = np.zeros(interpolated.shape), np.zeros(interpolated.shape)

@@ -5,25 +5,28 @@ from hypothesis import strategies as st
 from PIL import Image
 from scipy import ndimage
 
+from selfsr_cli.core.bands import Kernel, band
 from selfsr_cli.core.blind.degradation import Degradation
 from selfsr_cli.core.degrade import degrade
 from selfsr_cli.core.frame import Frame
 from selfsr_cli.core.grid import grid_of, resized, scaled
 from selfsr_cli.core.reduction import Reduction
+from selfsr_cli.core.sharpening import masked, unmasked
 
 KINDS = ["bicubic", "lanczos", "area", "point"]
+SIDES = st.integers(1, 40)
 
 
 def noise(shape, seed=0):
     return np.random.default_rng(seed).standard_normal(shape).astype(np.float32)
 
 
-@given(st.integers(1, 40), st.integers(1, 40), st.floats(1, 5), st.sampled_from(KINDS), st.sampled_from([0, 0.4, 2.5]))
-def test_spread_is_the_adjoint_of_reduce(height, width, scale, kind, blur):
+@given(SIDES, SIDES, st.floats(1, 5), st.sampled_from(KINDS), st.sampled_from([0, 0.4, 2.5]), st.sampled_from([0, 0.3]))
+def test_spread_is_the_adjoint_of_reduce(height, width, scale, kind, blur, aliasing):
     low = noise((height, width))
     fine = scaled(grid_of(low), scale)
     high = noise((fine[0].count, fine[1].count), 1)
-    reduction = Reduction(fine, grid_of(low), kind, blur)
+    reduction = Reduction(fine, grid_of(low), Kernel(kind, blur, aliasing))
 
     forward = np.vdot(reduction.reduce(high), low.astype(float))
     adjoint = np.vdot(high.astype(float), reduction.spread(low)) * low.size / high.size
@@ -36,7 +39,7 @@ def test_spread_is_the_adjoint_of_reduce(height, width, scale, kind, blur):
 @pytest.mark.parametrize(("kind", "theirs"), [("bicubic", Image.BICUBIC), ("lanczos", Image.LANCZOS)])
 def test_reduce_agrees_with_pillow_away_from_the_edges(kind, theirs, size):
     high = noise((60, 80))
-    ours = Reduction(grid_of(high), resized(grid_of(high), size), kind, 0).reduce(high)
+    ours = Reduction(grid_of(high), resized(grid_of(high), size), Kernel(kind)).reduce(high)
     expected = np.array(Image.fromarray(high).resize(size[::-1], theirs))
     np.testing.assert_allclose(ours[4:-4, 4:-4], expected[4:-4, 4:-4], atol=1e-5)
 
@@ -44,19 +47,19 @@ def test_reduce_agrees_with_pillow_away_from_the_edges(kind, theirs, size):
 def test_area_is_the_mean_of_blocks_and_blur_is_gaussian():
     high = noise((30, 45))
     grids = grid_of(high), scaled(grid_of(high), 1 / 3)
-    area, blurred = Reduction(*grids, "area", 0).reduce(high), Reduction(*grids, "point", 1.5).reduce(high)
+    area, blurred = Reduction(*grids, Kernel("area")).reduce(high), Reduction(*grids, Kernel("point", 1.5)).reduce(high)
     np.testing.assert_allclose(area, high.reshape(10, 3, 15, 3).mean((1, 3)), atol=1e-6)
     np.testing.assert_allclose(blurred, ndimage.gaussian_filter(high, 1.5)[1::3, 1::3], atol=1e-5)
 
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("scale", [2, 2.5, 3])
-def test_inverse_and_interpolation_reduce_to_their_input(kind, scale):
+def test_the_inverse_reduces_to_its_input(kind, scale):
     low = ndimage.gaussian_filter(noise((40, 40)), 0.7)
-    reduction = Reduction(scaled(grid_of(low), scale), grid_of(low), kind, 0.6)
-    for high in (reduction.invert(low), reduction.interpolate(low, 1)):
-        # The slack leaves about 1%; one plain back-projection leaves over 10%.
-        assert np.linalg.norm(reduction.reduce(high) - low) < 0.025 * np.linalg.norm(low)
+    reduction = Reduction(scaled(grid_of(low), scale), grid_of(low), Kernel(kind, 0.6))
+    # The penalty leaves about 1%, and more under chroma's smoother prior. One plain back-projection leaves over 10%.
+    for high, most in [(reduction.invert(low), 0.025), (reduction.invert(low, width=0.6), 0.04)]:
+        assert np.linalg.norm(reduction.reduce(high) - low) < most * np.linalg.norm(low)
 
 
 def test_noise_is_seeded_and_has_the_stated_sigma_in_each_channel():
@@ -84,12 +87,26 @@ def test_repeated_inversion_converges_at_any_scale_even_with_momentum(kind, scal
     assert np.linalg.norm(reduction.reduce(high) - low) < 0.025 * np.linalg.norm(low)
 
 
-def test_a_narrow_kernels_residual_stays_near_its_pixel():
-    low = np.zeros((21, 21), np.float32)
-    low[10, 10] = 1
+@pytest.mark.parametrize("kind", ["bicubic", "lanczos", "area"])
+def test_aliasing_mixes_point_sampling_into_a_kernel(kind):
+    high = noise((30, 45))
+    grids = grid_of(high), scaled(grid_of(high), 1 / 2.5)
+    own, point, mixed = (
+        band(*(each[1] for each in grids), by).dense(45) for by in (Kernel(kind), Kernel("point"), Kernel(kind, 0, 0.3))
+    )
+    np.testing.assert_allclose(mixed, 0.7 * own + 0.3 * point, atol=1e-6)
 
-    def share_inside(degradation):
-        high = Reduction.of(degradation, 3, scaled(grid_of(low), 3), grid_of(low), 3).invert(low)
-        return np.square(high[30:33, 30:33]).sum() / np.square(high).sum()
 
-    assert share_inside(Degradation(resample="area")) > 0.85 > share_inside(Degradation())
+@given(st.floats(1.1, 5), st.sampled_from(KINDS), st.floats(0, 12), st.sampled_from([0.003, 0.1]))
+def test_the_inverse_keeps_a_level_and_amplifies_no_more_than_a_wiener_filter(scale, kind, blur, penalty):
+    low = noise((48, 48))
+    reduction = Reduction(scaled(grid_of(low), scale), grid_of(low), Kernel(kind, blur), penalty)
+    np.testing.assert_allclose(reduction.invert(np.full_like(low, 100)), 100, rtol=1e-3)
+    # k / (k^2 + penalty) peaks at 1 / (2 sqrt(penalty)). A penalty on each axis alone would allow the square of that.
+    assert reduction.invert(low).std() < (1 + penalty) / (2 * penalty**0.5)
+
+
+@given(st.floats(-0.5, 2))
+def test_an_unsharp_mask_is_undone(amount):
+    plane = ndimage.gaussian_filter(noise((40, 40)), 1)
+    assert np.linalg.norm(unmasked(masked(plane, amount), amount) - plane) < 0.03 * np.linalg.norm(plane)

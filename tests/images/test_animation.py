@@ -45,7 +45,9 @@ def upscaled(frames, size, jobs=1, **settings):
     counted = []
     with Workers(jobs) as workers:
         chosen = load_settings({"extends": "fast", **settings}).settings
-        strips = upscale_animation(map(Frame, frames), size, chosen, Degradation(), workers, counted.append)
+        strips = upscale_animation(
+            ((Frame(each), Degradation()) for each in frames), size, chosen, workers, counted.append
+        )
         results = [np.concatenate(list(each)) for each in strips]
         alone = [
             np.concatenate(list(upscale_strips(Frame(each), size, chosen, Degradation(), workers))) for each in frames

@@ -1,11 +1,10 @@
 """JPEG's 8x8 cosine transform. It is orthonormal, so white noise has the same sigma in every coefficient."""
 
-from collections.abc import Callable
-
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from selfsr_cli.core.frame import Plane
+from selfsr_cli.core.frame import Plane, Size
 from selfsr_cli.core.patches import cosine_waves
 
 Floats = NDArray[np.float32]
@@ -24,12 +23,24 @@ def transform(blocks: Floats) -> Floats:
     return blocks @ _BLOCK_BASIS
 
 
-def with_coefficients(plane: Plane, change: Callable[[Floats, Floats], Floats], table: Floats) -> Plane:
-    """A plane of whole blocks, once `change` has had its coefficients and their entries of an (8, 8) `table`."""
-    width = plane.shape[1]
+class Blocks:
+    """The blocks that cover planes of one `size`, whose first pixel lies at `phase` in a block."""
 
-    def blockwise(values: Floats, basis: Floats) -> Floats:
+    def __init__(self, size: Size, phase: Size = (0, 0)) -> None:
+        (height, width), top, left = size, phase[0] % SIDE, phase[1] % SIDE
+        self._borders = top, -(top + height) % SIDE, left, -(left + width) % SIDE
+        self._width, self._inside = left + width + self._borders[3], np.s_[top : top + height, left : left + width]
+
+    def coefficients(self, plane: Plane) -> Floats:
+        return self._transformed(np.asarray(cv2.copyMakeBorder(plane, *self._borders, cv2.BORDER_REFLECT)), BASIS)
+
+    def plane(self, coefficients: Floats) -> Plane:
+        return self._transformed(coefficients, BASIS.T).reshape(-1, self._width)[self._inside]
+
+    def tiled(self, table: Floats) -> Floats:
+        """Each coefficient's entry of an (8, 8) `table`."""
+        return np.tile(table, self._width // SIDE)
+
+    def _transformed(self, values: Floats, basis: Floats) -> Floats:
         across = values.reshape(-1, SIDE) @ np.ascontiguousarray(basis.T)
-        return basis @ across.reshape(-1, SIDE, width)
-
-    return blockwise(change(blockwise(plane, BASIS), np.tile(table, width // SIDE)), BASIS.T).reshape(plane.shape)
+        return basis @ across.reshape(-1, SIDE, self._width)

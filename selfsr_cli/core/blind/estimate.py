@@ -1,73 +1,107 @@
-"""Decide each `auto` of the degradation settings for one image."""
+"""Decide each `auto` of the degradation settings, for one image or for the frames of an animation."""
 
+from collections.abc import Iterable, Iterator
 from math import sqrt
 
-from selfsr_cli.config.degradation import MOST_NOISE, MOST_STEP, DegradationSettings, Resample
+import numpy as np
+
+from selfsr_cli.config.degradation import MOST_STEP, DegradationSettings, Resample
+from selfsr_cli.core.bands import Kernel
 from selfsr_cli.core.blind.degradation import Degradation
-from selfsr_cli.core.blind.graphics import has_hard_edges, is_pixel_art
+from selfsr_cli.core.blind.features import features_of
 from selfsr_cli.core.blind.jpeg import find_jpeg
-from selfsr_cli.core.blind.noise import noise_level
+from selfsr_cli.core.blind.model import Choice, choose, kernel_at
 from selfsr_cli.core.blind.quantisation import Quantisation, quantisation_of, step_from_size
 from selfsr_cli.core.blind.sample import Sample, noise_gain
-from selfsr_cli.core.blind.sharpness import Kernel, likely_kernel
 from selfsr_cli.core.frame import Frame
 
 # The Gaussian sigma, in input pixels, that softens about as much as each kind of resampling.
 _WIDTHS: dict[Resample, float] = {"point": 0, "area": 0.26, "lanczos": 0.3, "bicubic": 0.33}
 _USUAL: tuple[Resample, ...] = ("point", "area", "bicubic")
 _LEAST_STEP = 1.5  # finer quantisation does no more harm than rounding to 8 bits
-_FOR_PIXEL_ART, _FOR_OTHER_HARD_EDGES = Kernel("point", 0.26, 1), Kernel("point", 0.12, 0.05)
+_LEAST_NOISE = 1  # less is not worth the time to clean
+_AS_DRAWN = Choice(softness=1, sharpening=0, noise=0, hardness=1)  # each pixel is a square
+_LEAST_FOLLOWING = 0.2  # of the way to a new frame's own choice
+_CUT = 32  # mean difference between two frames, on 0..255, at which the earlier one no longer counts
 
 
 def estimate(frame: Frame, scale: float, stated: DegradationSettings) -> Degradation:
     """Stated values are used as given. The others are rounded as they are shown, so stating them changes nothing."""
-    compression = frame.compression
-    sample = Sample(frame, compression.origin if compression and compression.tables else None)
-    knows_kernel = "auto" not in (stated.blur, stated.resample)
+    return next(estimates([frame], scale, stated))[1]
 
+
+def estimates(
+    frames: Iterable[Frame], scale: float, stated: DegradationSettings
+) -> Iterator[tuple[Frame, Degradation]]:
+    """Each frame of an animation with its estimate, which drifts within a scene and starts afresh at a cut."""
+    earlier: Frame | None = None
+    choice = _AS_DRAWN
+    for frame in frames:
+        is_stated = "auto" not in (stated.blur, stated.resample, stated.noise)
+        found = None if is_stated and stated.compression == 0 else quantisation_in(frame)
+        if not is_stated:
+            own = choose(features) if (features := features_of(frame, scale, found)) else _AS_DRAWN
+            share = min(_LEAST_FOLLOWING + _difference(frame, earlier) / _CUT, 1) if earlier else 1
+            choice = Choice(*((1 - share) * old + share * new for old, new in zip(choice, own, strict=True)))
+        earlier = frame
+        yield frame, _decided(frame, scale, stated, choice, found)
+
+
+def quantisation_in(frame: Frame) -> Quantisation | None:
+    """From what the file says, or else from the pixels of a JPEG that was saved again."""
+    compression = frame.compression
+    if compression is None or (compression.codec == "jpeg" and not compression.tables):
+        compression = find_jpeg(Sample(frame))
+    if compression is None:
+        return None
+    shape = quantisation_of(compression)
+    step = shape.step if compression.tables else step_from_size(Sample(frame), compression.bits)
+    return shape.with_step(min(step, MOST_STEP)) if step >= _LEAST_STEP else None
+
+
+def _difference(frame: Frame, other: Frame) -> float:
+    ours, theirs = (Sample(each).scaled(each.pixels[::4, ::4]) for each in (frame, other))
+    return float(np.abs(ours - theirs).mean())
+
+
+def _decided(
+    frame: Frame, scale: float, stated: DegradationSettings, choice: Choice, found: Quantisation | None
+) -> Degradation:
+    knows_kernel = "auto" not in (stated.blur, stated.resample)
     hard_edges = stated.hard_edges
     if hard_edges == "auto":
-        hard_edges = not knows_kernel and compression is None and has_hard_edges(sample)
-    quantisation = _quantisation(sample, stated, hard_edges)
-    if quantisation and quantisation.origin not in (None, sample.origin):
-        sample = Sample(frame, quantisation.origin)
-    noise = stated.noise
-    if noise == "auto":
-        noise = 0 if hard_edges else min(noise_level(sample, quantisation), MOST_NOISE)
+        hard_edges = not knows_kernel and frame.compression is None and choice.hardness > 0.5
+    if hard_edges:
+        choice = _AS_DRAWN
 
-    if knows_kernel:
-        seen = Kernel("point", 0, 1)
-    elif hard_edges:
-        seen = _FOR_PIXEL_ART if stated.hard_edges is True or is_pixel_art(sample) else _FOR_OTHER_HARD_EDGES
+    if stated.compression == "auto":
+        quantisation = None if hard_edges else found
     else:
-        seen = likely_kernel(sample, scale, noise * noise_gain(frame.colours), quantisation)
-    resample, blur = _resample_and_blur(seen, stated, scale)
-    trust = round(seen.trust, 2) if stated.trust == "auto" else stated.trust
-    return Degradation(blur, resample, noise, quantisation, hard_edges, trust)
+        shape = found or quantisation_of(frame.compression)
+        quantisation = shape.with_step(stated.compression) if stated.compression else None
+
+    kernel = _kernel(kernel_at(round(8 * choice.softness) / 8), stated, scale)  # in steps, so that filters are shared
+    noise = choice.noise * noise_gain(3) / noise_gain(frame.colours)  # the model answers as for RGB
+    values = {
+        "aliasing": round(kernel.aliasing, 2),
+        "sharpening": 0 if knows_kernel else round(choice.sharpening, 2) + 0,
+        "noise": round(noise, 1) if noise >= _LEAST_NOISE else 0,
+        "trust": 1,
+    }
+    values |= {key: value for key, value in stated if key in values and value != "auto"}
+    return Degradation(kernel.blur, kernel.resample, quantisation=quantisation, hard_edges=hard_edges, **values)
 
 
-def _quantisation(sample: Sample, stated: DegradationSettings, hard_edges: bool) -> Quantisation | None:
-    step, compression = stated.compression, sample.frame.compression
-    if step == 0 or (step == "auto" and hard_edges):
-        return None
-    if compression is None or (compression.codec == "jpeg" and not compression.tables):
-        compression = find_jpeg(sample)
-    quantisation = quantisation_of(compression)
-    if step == "auto":
-        if compression is None:
-            return None
-        step = quantisation.step if compression.tables else step_from_size(sample, compression.bits)
-        step = min(step, MOST_STEP) if step >= _LEAST_STEP else 0
-    return quantisation.with_step(step) if step else None
-
-
-def _resample_and_blur(seen: Kernel, stated: DegradationSettings, scale: float) -> tuple[Resample, float]:
-    """If only one of the two is stated, the other accounts for what is left of the softness that was seen."""
-    variance = _WIDTHS[seen.resample] ** 2 + seen.blur**2
-    if stated.blur != "auto":
-        blur = stated.blur * (scale if stated.blur_unit == "input" else 1)
-        left = sqrt(max(variance - (blur / scale) ** 2, 0))
-        nearest = min(_USUAL, key=lambda kind: abs(_WIDTHS[kind] - left))
-        return nearest if stated.resample == "auto" else stated.resample, blur
+def _kernel(seen: Kernel, stated: DegradationSettings, scale: float) -> Kernel:
+    """In output pixels. If only `blur` or `resample` is stated, the other accounts for the rest of what was seen."""
+    if stated.blur == "auto" and stated.resample == "auto":
+        return seen._replace(blur=round(seen.blur * scale, 2))
+    variance = (1 - seen.aliasing) * _WIDTHS[seen.resample] ** 2 + seen.blur**2
     resample = seen.resample if stated.resample == "auto" else stated.resample
-    return resample, round(scale * sqrt(max(variance - _WIDTHS[resample] ** 2, 0)), 2)
+    if stated.blur == "auto":
+        return Kernel(resample, round(scale * sqrt(max(variance - _WIDTHS[resample] ** 2, 0)), 2))
+    blur = stated.blur * (scale if stated.blur_unit == "input" else 1)
+    left = sqrt(max(variance - (blur / scale) ** 2, 0))
+    return Kernel(
+        min(_USUAL, key=lambda kind: abs(_WIDTHS[kind] - left)) if stated.resample == "auto" else resample, blur
+    )

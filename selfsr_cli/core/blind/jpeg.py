@@ -5,11 +5,10 @@ from functools import cache
 import cv2
 import numpy as np
 
-from selfsr_cli.core.blind.dct import ACROSS, BAND, BASIS, DOWN, SIDE, Floats
+from selfsr_cli.core.blind.dct import ACROSS, BAND, BASIS, DOWN, SIDE, Floats, transform
 from selfsr_cli.core.blind.sample import Sample
 from selfsr_cli.core.frame import Compression, Pixels
 
-_BLOCKS = 1000  # enough to find a step, even where few blocks have detail
 _LINES, _LINE = 64, 320  # how many lines, of what length, show where the grid starts
 _LARGEST = 255  # of the steps, and of the coefficients that are counted
 _STEPS = np.arange(2, _LARGEST + 1)
@@ -27,9 +26,13 @@ def find_jpeg(sample: Sample) -> Compression | None:
     pixels = sample.frame.pixels
     cropped = _likely_start(pixels.swapaxes(0, 1), sample), _likely_start(pixels, sample)
     for origin in dict.fromkeys([(0, 0), cropped]):
-        table = _table(sample if sample.origin == origin else Sample(sample.frame, origin))
-        if table is not None:
-            return Compression("jpeg", (table, _CHROMA * table, _CHROMA * table), (2, 2), origin)
+        blocks = sample if sample.origin == origin else Sample(sample.frame, origin)
+        if (luma := _table(blocks.coefficients)) is not None:
+            # Steps that show in chroma on the same grid mean that it was not subsampled.
+            for mix in blocks.mix[1:]:
+                if (chroma := _table(transform(blocks.colours @ mix))) is not None:
+                    return Compression("jpeg", (luma, chroma, chroma), (1, 1), origin)
+            return Compression("jpeg", (luma, _CHROMA * luma, _CHROMA * luma), (2, 2), origin)
     return None
 
 
@@ -46,8 +49,7 @@ def _likely_start(pixels: Pixels, sample: Sample) -> int:
     return int(by_start.argmin()) if by_start.min() < np.sort(by_start)[1] - 0.01 else 0
 
 
-def _table(sample: Sample) -> Floats | None:
-    coefficients = sample.coefficients[:: len(sample) // _BLOCKS + 1]
+def _table(coefficients: Floats) -> Floats | None:
     # A drawing repeats its blocks, and a value that only repeats is no evidence of a step.
     coefficients = coefficients[np.unique(coefficients[:, 1] + np.pi * coefficients[:, SIDE], return_index=True)[1]]
     if np.count_nonzero(_steps(coefficients[:, _LOW])) < 5:

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from selfsr_cli.core.blind.dct import SIDE, Floats
+from selfsr_cli.core.blind.dct import SIDE, Blocks, Floats
 from selfsr_cli.core.blind.sample import Sample
-from selfsr_cli.core.frame import Compression, Size
+from selfsr_cli.core.frame import Compression, Plane, Size
 
 _CANDIDATES = np.geomspace(1, 64, 7, dtype=np.float32)
 
@@ -24,8 +24,10 @@ class Quantisation:
         return round(float(self.luma[:4, :4].mean()), 1)
 
     def with_step(self, step: float) -> "Quantisation":
-        factor = np.float32(step / self.step)
-        return replace(self, luma=self.luma * factor, chroma=self.chroma * factor)
+        return self.times(step / self.step)
+
+    def times(self, factor: float) -> "Quantisation":
+        return replace(self, luma=self.luma * np.float32(factor), chroma=self.chroma * np.float32(factor))
 
 
 def quantisation_of(compression: Compression | None) -> Quantisation:
@@ -37,6 +39,12 @@ def quantisation_of(compression: Compression | None) -> Quantisation:
     return Quantisation(ones, ones, (2, 2) if compression and compression.codec == "webp" else (1, 1))
 
 
+def quantised(plane: Plane, steps: Floats) -> Plane:
+    """With the coefficients of its blocks rounded to (8, 8) `steps`, as by JPEG."""
+    blocks = Blocks((plane.shape[0], plane.shape[1]))
+    return blocks.plane(np.round(blocks.coefficients(plane) / blocks.tiled(steps)) * blocks.tiled(steps))
+
+
 def step_from_size(sample: Sample, bits: float) -> float:
     """The step at which coding these pixels takes `bits` for each, or 0 if that is next to lossless.
 
@@ -44,7 +52,7 @@ def step_from_size(sample: Sample, bits: float) -> float:
     """
     if not bits or len(sample) == 0:
         return 0
-    power = sample.power[:: len(sample) // 500 + 1, 1:]
+    power = np.square(sample.coefficients[:, 1:])
     costs = np.array([np.log2(1 + power / step**2).mean() for step in _CANDIDATES])
     if costs[0] <= bits:
         return 0

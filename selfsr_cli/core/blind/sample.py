@@ -1,6 +1,6 @@
 """The bounded, repeatable sample of an image from which everything is estimated."""
 
-from math import ceil, prod, sqrt
+from math import sqrt
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -8,8 +8,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 from selfsr_cli.core.blind.dct import SIDE, Floats, transform
 from selfsr_cli.core.frame import Frame, Pixels, Size
 from selfsr_cli.lazy import lazy
-
-_MOST_BLOCKS = 3000
 
 # By the number of colour channels: the weights of brightness, then of any colour differences.
 _MIXES = {
@@ -25,16 +23,15 @@ def noise_gain(planes: int) -> float:
 
 
 class Sample:
-    """8x8 blocks from all over a frame, none of which touches a transparent pixel. There may be none.
+    """Square blocks from all over a frame, none of which touches a transparent pixel. There may be none.
 
-    With an `origin` they lie on the block grid that starts there. Without, those of a small frame overlap.
+    They are `most` or fewer of those that start at `origin` and at every `stride` from there.
     """
 
-    def __init__(self, frame: Frame, origin: Size | None = None) -> None:
-        self.frame = frame
-        # A large frame has more whole blocks than are needed, so its sample serves for the usual grid as well.
-        self.stride = SIDE if origin else min(SIDE, ceil(sqrt(prod(frame.size) / _MOST_BLOCKS) + 1))
-        self.origin = origin or ((0, 0) if self.stride == SIDE else None)
+    def __init__(
+        self, frame: Frame, origin: Size = (0, 0), side: int = SIDE, stride: int = SIDE, most: int = 1000
+    ) -> None:
+        self.frame, self.origin, self.side, self.stride, self.most = frame, origin, side, stride, most
         self.mix = _MIXES[frame.colours]
 
     def __len__(self) -> int:
@@ -42,48 +39,42 @@ class Sample:
 
     @lazy
     def colours(self) -> Floats:
-        """(n, 64, channels) on 0..255."""
-        blocks = _pick(self.frame.pixels, self.origin or (0, 0), self.stride)
+        """(n, pixels, channels) on 0..255."""
+        blocks = self._blocks()
         if self.frame.alpha:
             blocks = blocks[(blocks[..., -1] > 0).all(axis=1), :, :-1]
         return self.scaled(blocks)
 
     def scaled(self, colours: Pixels) -> Floats:
-        """Some of the frame's colour values, on 0..255."""
+        """Some of the frame's colour values, rounded to 0..255 so that depth does not change an estimate."""
         low, high = self.frame.levels
         values = colours.astype(np.float32)
         if colours.dtype == np.uint8:
             return values
         with np.errstate(all="ignore"):  # the upscaler is the one to refuse NaN and infinity
-            return np.nan_to_num((values - low) * np.float32(255 / (high - low)), posinf=0, neginf=0)
+            return np.nan_to_num(np.rint((values - low) * np.float32(255 / (high - low))), posinf=0, neginf=0)
 
     @lazy
     def luma(self) -> Floats:
-        """(n, 64) brightness."""
+        """(n, pixels) brightness."""
         colours = self.colours.reshape(-1, self.frame.colours)
-        return np.asarray(colours @ self.mix[0]).reshape(-1, SIDE * SIDE)
+        return np.asarray(colours @ self.mix[0]).reshape(-1, self.side**2)
 
     @lazy
     def coefficients(self) -> Floats:
-        """(n, 64) cosine transform of the brightness."""
+        """(n, 64) cosine transform of the brightness of 8x8 blocks."""
         return transform(self.luma)
 
-    @lazy
-    def power(self) -> Floats:
-        return np.square(self.coefficients)
-
-
-def _pick(pixels: Pixels, origin: Size, stride: int) -> Pixels:
-    top, left = origin
-    pixels = pixels[top % SIDE :, left % SIDE :]
-    height, width, channels = pixels.shape
-    if min(height, width) < SIDE:
-        return np.empty((0, SIDE * SIDE, channels), pixels.dtype)
-    windows = sliding_window_view(pixels, (SIDE, SIDE, channels))[::stride, ::stride, 0]
-    count = windows.shape[0] * windows.shape[1]
-    chosen = np.arange(min(count, _MOST_BLOCKS))
-    if count > _MOST_BLOCKS:
-        # Multiples of the golden ratio spread evenly without falling into step with the rows.
-        chosen = np.sort((chosen * (sqrt(5) - 1) / 2 % 1 * count).astype(np.intp))
-    blocks: Pixels = windows[np.divmod(chosen, windows.shape[1])]
-    return blocks.reshape(-1, SIDE * SIDE, channels)
+    def _blocks(self) -> Pixels:
+        pixels, side = self.frame.pixels[self.origin[0] % SIDE :, self.origin[1] % SIDE :], self.side
+        height, width, channels = pixels.shape
+        if min(height, width) < side:
+            return np.empty((0, side * side, channels), pixels.dtype)
+        windows = sliding_window_view(pixels, (side, side, channels))[:: self.stride, :: self.stride, 0]
+        count = windows.shape[0] * windows.shape[1]
+        chosen = np.arange(min(count, self.most))
+        if count > self.most:
+            # Multiples of the golden ratio spread evenly without falling into step with the rows.
+            chosen = np.sort((chosen * (sqrt(5) - 1) / 2 % 1 * count).astype(np.intp))
+        blocks: Pixels = windows[np.divmod(chosen, windows.shape[1])]
+        return blocks.reshape(-1, side * side, channels)

@@ -6,7 +6,7 @@ import numpy as np
 from selfsr_cli.core.blind.dct import BASIS, SIDE, Floats
 from selfsr_cli.core.frame import Plane
 from selfsr_cli.core.jit import inlined, kernel
-from selfsr_cli.core.lanes import WIDTH, Array, Lanes, load, minimum, padded, splat, stack, store
+from selfsr_cli.core.lanes import WIDTH, Array, Lanes, load, padded, splat, stack, store
 
 REACH = SIDE - 1  # pixels nearer than this to an edge lie in too few blocks
 _ROW_STRIDE = 2  # blocks start in every column, but every second row is as good as every row
@@ -14,25 +14,26 @@ _HALF = SIDE // 2
 _BUSY = 14  # coefficients left in a block, at which half of its shrinking is taken back
 
 
-def shrink(plane: Plane, thresholds: Floats) -> Plane:
-    """Fade out the coefficients that lie below their (8, 8) `thresholds`, in blocks at every position.
+def shrink(plane: Plane, noise: Plane, sigmas: Floats, steps: Floats) -> Plane:
+    """Fade out the coefficients that lie below their thresholds, in blocks at every position.
 
+    The (8, 8) thresholds of a block are hypot(`sigmas` x the `noise` at its middle, `steps`).
     A coefficient c keeps c^4 / (c^4 + threshold^4) of itself, and each block keeps its mean. Blocks with
     little left count for more, which keeps the ringing of those that straddle an edge away from its sides.
     Blocks with much left are texture, whose weak coefficients are real too, so they are shrunk only in part.
     """
     height, width = plane.shape
     beyond = (0, max(SIDE - height, 0) + _ROW_STRIDE - 1, 0, padded(width) + SIDE - width)
-    pixels = cv2.copyMakeBorder(plane, *beyond, cv2.BORDER_REFLECT)
+    pixels, variances = (cv2.copyMakeBorder(each, *beyond, cv2.BORDER_REFLECT) for each in (plane, noise * noise))
     sums, corners = np.zeros((2, *pixels.shape), np.float32)
-    _shrink_blocks(pixels, (1 / np.maximum(thresholds, 1e-3)).astype(np.float32), sums, corners)
+    _shrink_blocks(pixels, variances, np.square(sigmas), np.square(steps) + np.float32(1e-6), sums, corners)
     ones = np.ones(SIDE, np.float32)
     weights = cv2.sepFilter2D(corners, -1, ones, ones, anchor=(REACH, REACH), borderType=cv2.BORDER_CONSTANT)
     return np.asarray(sums[:height, :width] / weights[:height, :width])
 
 
 @kernel
-def _shrink_blocks(pixels: Array, inverse_thresholds: Array, sums: Array, corners: Array) -> None:
+def _shrink_blocks(pixels: Array, variances: Array, slopes: Array, floors: Array, sums: Array, corners: Array) -> None:
     """Add each weighted block to `sums`, and its weight to `corners`. A vector holds 16 blocks side by side.
 
     Going down a strip, blocks share the transforms of their rows, and add their results up before the
@@ -52,12 +53,12 @@ def _shrink_blocks(pixels: Array, inverse_thresholds: Array, sums: Array, corner
             if top < 0:
                 continue
             if y < height and top % _ROW_STRIDE == 0:
-                kept = splat(1)
+                kept, variance = splat(1), load(variances, (top + _HALF) * width + left + _HALF)
                 for u in range(SIDE):
                     for v in range(SIDE):
                         line[v] = rows[(top + v) % SIDE, u]
                     _forward(line, block[u])
-                    kept += _fade(block[u], inverse_thresholds[:, u], u == 0)
+                    kept += _fade(block[u], variance, slopes[:, u], floors[:, u], u == 0)
                 weight, spared = 1 / (kept * kept), kept * kept / (kept * kept + _BUSY**2)
                 store(corners, top * width + left, weight)
                 for u in range(SIDE):
@@ -72,14 +73,13 @@ def _shrink_blocks(pixels: Array, inverse_thresholds: Array, sums: Array, corner
 
 
 @inlined
-def _fade(coefficients: Lanes, inverse_thresholds: Array, holds_mean: bool) -> Lanes:
+def _fade(coefficients: Lanes, variance: Lanes, slopes: Array, floors: Array, holds_mean: bool) -> Lanes:
     """Shrink them in place, and count how many are left."""
     kept = splat(0)
     for v in range(SIDE):
         if v or not holds_mean:
-            ratio = coefficients[v] * inverse_thresholds[v]
-            square = minimum(ratio * ratio, 1e4)
-            gain = 1 - 1 / (1 + square * square)
+            power, threshold = coefficients[v] * coefficients[v], variance * slopes[v] + floors[v]
+            gain = power * power / (power * power + threshold * threshold)
             coefficients[v] *= gain
             kept += gain * gain
     return kept

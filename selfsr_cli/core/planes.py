@@ -1,0 +1,74 @@
+"""How each plane of a cleaned tile is enlarged: by the method, or with luma as its guide."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from selfsr_cli.config.schema import Settings
+from selfsr_cli.core.blind.cleaning import Damage
+from selfsr_cli.core.blind.degradation import Degradation
+from selfsr_cli.core.chroma import Guide
+from selfsr_cli.core.correction import Corrector
+from selfsr_cli.core.enlarge import enlarge
+from selfsr_cli.core.evidence import Evidence
+from selfsr_cli.core.fills import within_flat_levels
+from selfsr_cli.core.frame import Plane
+from selfsr_cli.core.grid import Grid, grid_of
+from selfsr_cli.core.reduction import Reduction
+from selfsr_cli.core.sharpening import sharpened, unmasked
+
+_MOST_ALPHA_BLUR = 0.2  # input pixels: a picture is cut out after the lens has blurred it
+
+
+@dataclass(frozen=True)
+class PlaneEnlarger:
+    """For the tiles of one frame."""
+
+    scale: float
+    degradation: Degradation
+    settings: Settings
+    is_bounded: bool
+    corrector: Corrector | None
+
+    def colours(self, planes: list[Plane], damage: Damage | None, target: Grid) -> list[Plane]:
+        """[Y], [Y, Cb, Cr] or [C, M, Y, K]. Chroma gets the method where luma has too little contrast to guide it."""
+        if len(planes) != 3:
+            return [self._colour(plane, damage, target) for plane in planes]
+        luma, codec = planes[0], self.degradation.quantisation
+        larger, guide = [self._colour(luma, damage, target)], None
+        for chroma in planes[1:]:
+            if self.degradation.hard_edges or not 0 < _contrast(chroma) <= self.settings.chroma * _contrast(luma):
+                larger.append(self._colour(chroma, damage, target, is_chroma=True))
+                continue
+            reduction = Reduction.of(self.degradation, self.scale, target, grid_of(luma), self.scale)
+            guide = guide or Guide(luma, larger[0], reduction, codec.subsampling if codec else (1, 1))
+            larger.append(guide.enlarge(chroma))
+        return larger
+
+    def alpha(self, plane: Plane, target: Grid) -> Plane:
+        if _is_flat(plane):
+            return _flat(plane, target)
+        blur = min(self.degradation.blur, _MOST_ALPHA_BLUR * self.scale)
+        degradation = replace(self.degradation, blur=blur, noise=0, quantisation=None)
+        return enlarge(Evidence(plane, self.scale, degradation, None, self.is_bounded), target, self.settings)
+
+    def _colour(self, plane: Plane, damage: Damage | None, target: Grid, is_chroma: bool = False) -> Plane:
+        if _is_flat(plane):
+            return _flat(plane, target)
+        low = unmasked(plane, self.degradation.sharpening)
+        evidence = Evidence(low, self.scale, self.degradation, damage, self.is_bounded and not is_chroma)
+        result = enlarge(evidence, target, self.settings, None if is_chroma else self.corrector)
+        return sharpened(within_flat_levels(result, plane), self.degradation, self.scale, self.settings.sharpen)
+
+
+def _is_flat(plane: Plane) -> bool:
+    return bool(plane.min() == plane.max())
+
+
+def _flat(plane: Plane, target: Grid) -> Plane:
+    return np.full((target[0].count, target[1].count), plane[0, 0])
+
+
+def _contrast(plane: Plane) -> float:
+    return float(cv2.norm(plane[1:, 1:], plane[:-1, :-1]) + cv2.norm(plane[1:, :-1], plane[:-1, 1:]))
