@@ -29,7 +29,6 @@ class Described(NamedTuple):
     facts: dict[str, float]
     clues: Array | None  # hard edges have none
     damage: Damage
-    kind: str
     patch_features: list[str]
 
 
@@ -54,11 +53,7 @@ def described(recipe: Recipe, among: Sources) -> list[Described]:
             if features := features_of(frame, example.scale, codec):
                 patches = random.permutation(np.float16(list(features.patches.values())).T)[: wanted["patches"]]
                 clues = truth and truth.clues(frame.pixels, example.damage.noise, codec)
-                rows.append(
-                    Described(
-                        patches.copy(), features.facts, clues, example.damage, example.kind, list(features.patches)
-                    )
-                )
+                rows.append(Described(patches.copy(), features.facts, clues, example.damage, list(features.patches)))
         return rows
 
     return [row for rows in _each(one, recipe["examples"]["scenes"], "scenes") for row in rows]

@@ -37,11 +37,12 @@ class PlaneEnlarger:
             return [self._colour(plane, damage, target) for plane in planes]
         luma, codec = planes[0], self.degradation.quantisation
         larger, guide = [self._colour(luma, damage, target)], None
+        most_guided = self.settings.chroma * _contrast(luma)
+        reduction = Reduction.of(self.degradation, self.scale, target, grid_of(luma), self.scale)
         for chroma in planes[1:]:
-            if self.degradation.hard_edges or not 0 < _contrast(chroma) <= self.settings.chroma * _contrast(luma):
+            if self.degradation.hard_edges or not 0 < _contrast(chroma) <= most_guided:
                 larger.append(self._colour(chroma, damage, target, is_chroma=True))
                 continue
-            reduction = Reduction.of(self.degradation, self.scale, target, grid_of(luma), self.scale)
             guide = guide or Guide(luma, larger[0], reduction, codec.subsampling if codec else (1, 1))
             larger.append(guide.enlarge(chroma))
         return larger

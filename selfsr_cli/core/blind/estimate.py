@@ -36,8 +36,8 @@ def estimates(
     """Each frame of an animation with its estimate, which drifts within a scene and starts afresh at a cut."""
     earlier: Frame | None = None
     choice = _AS_DRAWN
+    is_stated = "auto" not in (stated.blur, stated.resample, stated.noise)
     for frame in frames:
-        is_stated = "auto" not in (stated.blur, stated.resample, stated.noise)
         found = None if is_stated and stated.compression == 0 else quantisation_in(frame)
         if not is_stated:
             own = choose(features) if (features := features_of(frame, scale, found)) else _AS_DRAWN
