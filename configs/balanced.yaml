@@ -3,6 +3,7 @@ method: linear-mapping
 sharpen: 1
 denoise: 1
 edges: mirror
+alpha: transparency
 tile: 208
 chroma: 1.0
 pyramid:

@@ -37,6 +37,7 @@ def upscale(
 
     array  : (height, width) or (height, width, channels): grey, grey and alpha, RGB or RGBA, with straight alpha.
              uint8, uint16 or float. Float colour may have any range; float alpha runs from 0 to 1.
+             NaN and infinity stay where they are.
     scale  : above 1, up to 16. Sides are rounded to the nearest pixel.
     config : a preset's name, the path of a YAML file, or a mapping with the same keys as such a file.
     method : "linear-mapping", "lrmr" or "nearest"; it beats `config`.
@@ -117,10 +118,7 @@ def _frame_of(array: object) -> Frame:
         )
     if array.dtype.kind != "f" and array.dtype.name not in ("uint8", "uint16"):
         raise ImageError(f"The array holds {array.dtype}. Convert it to uint8, uint16 or float32.")
-    with np.errstate(over="ignore"):
-        pixels = np.ascontiguousarray(np.atleast_3d(array), "float32" if array.dtype.kind == "f" else array.dtype.name)
-    if pixels.dtype.kind == "f" and not np.isfinite(pixels).all():
-        raise ImageError("The array holds NaN, infinity or values too large for float32. Replace them first.")
+    pixels = np.ascontiguousarray(np.atleast_3d(array), array.dtype.name if array.itemsize <= 8 else "float64")
     return Frame(pixels, alpha=pixels.shape[2] in (2, 4))
 
 

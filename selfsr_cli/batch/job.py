@@ -98,6 +98,7 @@ class Outcome(NamedTuple):
     error: str | None = None  # for a failure: the file, the cause and the next step
     seconds: float = 0
     degradation: dict[str, object] | None = None
+    notes: tuple[str, ...] = ()  # what the output lacks of its source's metadata
 
 
 Plan = Iterator[Task | Outcome]  # an outcome is an input that has failed already

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from selfsr_cli.batch.record import Record, record_in, stamp_of
 from selfsr_cli.errors import ImageError
-from selfsr_cli.images.formats import FORMATS, Format, format_of_suffix
+from selfsr_cli.images.formats import BOOK, FORMATS, Format, format_of_suffix
 
 _SIZE_LABEL = r"(?:x[\d.]*\d|[wh]\d+|\d+x\d+)"  # as `Sizing.label` makes them
 
@@ -60,7 +60,9 @@ class Naming:
         if labelled:
             stem = f"{stem}_{self.label}"
         own = format_of_suffix(suffix)
-        wanted = self.format or own or _natural_format(source, os.path.join(folder, stem), suffix)
+        wanted = (
+            (own if own == BOOK else self.format) or own or _natural_format(source, os.path.join(folder, stem), suffix)
+        )
         if wanted == own:
             return Wish(stem + suffix, None)
         return Wish(stem + wanted.suffix, stem + suffix + wanted.suffix)
@@ -79,7 +81,9 @@ def _natural_format(source: str, output_stem: str, suffix: str) -> Format:
     """For a file whose suffix names no format that we write. An idle rerun must not have to open it."""
     if suffix.lower() == ".bmp" or not os.path.isfile(source):
         return FORMATS["png"]
-    for format, stem in product((FORMATS["jpeg"], FORMATS["png"]), (output_stem, output_stem + suffix)):
+    for format, stem in product(
+        (FORMATS["jpeg"], FORMATS["png"], FORMATS["tiff"]), (output_stem, output_stem + suffix)
+    ):
         with suppress(OSError):
             record = Record.parse(record_in(stem + format.suffix) or "")
             if record and record.stamp == stamp_of(os.stat(source)):

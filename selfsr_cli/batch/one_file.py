@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, wait
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import chain
-from typing import TYPE_CHECKING, BinaryIO, TypeVar
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
 
 from selfsr_cli.batch.atomic import BusyError, Claim, claim
 from selfsr_cli.batch.job import STREAM, Job, Outcome, Task, failure
@@ -19,9 +19,10 @@ from selfsr_cli.batch.reruns import judging
 from selfsr_cli.batch.source import Source, reading
 from selfsr_cli.core.workers import Workers
 from selfsr_cli.errors import ImageError
-from selfsr_cli.images.formats import Encoding, format_of_suffix
+from selfsr_cli.images.formats import BOOK, FORMATS, Encoding, format_of_suffix
 
 if TYPE_CHECKING:
+    from selfsr_cli.core.blind.degradation import Degradation
     from selfsr_cli.images.picture import Picture
 
 Result = TypeVar("Result")
@@ -75,61 +76,81 @@ def _do(task: Task, job: Job, workers: Workers, advance: Callable[[int], None]) 
         return first_verdict
     from selfsr_cli.images.limits import check_limits, memory_needed
 
+    def memory_within_limits(picture: "Picture", encoding: Encoding) -> int:
+        sizes = job.sizes(picture)
+        check_limits(picture, sizes, encoding, job.max_megapixels, budget.total)
+        return memory_needed(picture, sizes, encoding)
+
     with source.open() as file:
         with reading():
             picture = job.picture(file)
-        sizes, encoding = job.sizes(picture), _encoding(task, job, picture)
-        check_limits(picture, sizes, encoding, job.max_megapixels, budget.total)
+        encoding = _encoding(task, job, picture)
+        needed = max(picture.for_each_file(encoding, memory_within_limits))
         if job.dry_run:
             return first_verdict
-        needed = memory_needed(picture, sizes, encoding)
         with budget.reserve(needed, files=workers.jobs + 1), _destination(task, job) as destination:
             if (locked_verdict := verdict()).status != "planned":  # another run may have just done it
                 return locked_verdict
             with destination.open() as output:
-                seconds, degradation = _make(output, source, picture, sizes, encoding, job, workers, advance)
+                made = _make(output, source, picture, encoding, job, workers, advance)
             source.check_unchanged()
             if (last_verdict := verdict()).status != "planned":  # a user may have saved a file there since
                 return last_verdict
             destination.publish()
-    return last_verdict._replace(status="done", seconds=round(seconds, 4), degradation=degradation)
+    return last_verdict._replace(status="done", **made)
 
 
 def _make(
     output: BinaryIO,
     source: Source,
     picture: "Picture",
-    sizes: list[tuple[int, int]],
     encoding: Encoding,
     job: Job,
     workers: Workers,
     advance: Callable[[int], None],
-) -> tuple[float, dict[str, object] | None]:
-    """Decode, upscale and encode on the pool. Return the seconds that took, and the degradation assumed."""
+) -> dict[str, Any]:
+    """Decode, upscale and encode on the pool. Return the outcome's seconds, degradation and notes."""
     from selfsr_cli.batch.rendering import Rendering
+    from selfsr_cli.images.picture import Book
 
     pool, frames = _Timed(workers), picture.frames()
-    with pool.running(lambda: (source.record(), [next(frames)])) as decoded:
+    with pool.running(lambda: (source.record(), [] if isinstance(picture, Book) else [next(frames)])) as decoded:
         render = job.renderer()  # the first time, this loads the kernels while the pool decodes
     with reading():
         record, first = decoded()
+    assumed: list[Degradation | None] = []
+    lost: list[str] = []
 
-    def write() -> dict[str, object] | None:
-        every = chain((first.pop() for _ in range(1)), frames)  # popped, so that it is freed once used
+    def write_one(file: BinaryIO, one: "Picture", how: Encoding) -> None:
+        if one is picture:  # its first frame is popped, so that it is freed once used
+            every, text = chain((first.pop() for _ in range(1)), frames), record.text
+        else:
+            every, text = chain(one.frames()), ""
         settings = job.chosen.settings
-        assumed = render(Rendering(output, picture, every, sizes, encoding, record.text, settings, workers, advance))
+        assumed.append(render(Rendering(file, one, every, job.sizes(one), how, text, settings, workers, advance, lost)))
+
+    def write() -> None:
+        if isinstance(picture, Book):
+            picture.rewrite(output, encoding, record.text, write_one)
+        else:
+            write_one(output, picture, encoding)
         seal(output, record)
-        return assumed.as_settings() if assumed else None
 
     with pool.running(write) as written:
-        degradation = written()
-    return pool.seconds, degradation
+        written()
+    return {
+        "seconds": round(pool.seconds, 4),
+        "degradation": assumed[0] and assumed[0].as_settings(),
+        "notes": tuple(f"not kept: {what}" for what in dict.fromkeys(lost)),
+    }
 
 
 def _encoding(task: Task, job: Job, picture: "Picture") -> Encoding:
     stated = format_of_suffix(os.path.splitext(task.output)[1])
-    name = stated.name if stated else job.format or picture.natural_format.name
-    return Encoding(name, job.quality, job.strip, job.dpi)
+    if stated is None:
+        stated = FORMATS[job.format] if job.format and picture.natural_format != BOOK else picture.natural_format
+    alpha_is_data = job.chosen.settings.alpha == "separate"
+    return Encoding(stated.name, job.quality, job.strip, job.dpi, job.format, alpha_is_data)
 
 
 class _Timed:

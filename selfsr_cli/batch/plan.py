@@ -8,7 +8,7 @@ from selfsr_cli.batch.job import STREAM, Plan, Task
 from selfsr_cli.batch.names import Naming
 from selfsr_cli.batch.walk import Walk
 from selfsr_cli.errors import SettingsError
-from selfsr_cli.images.formats import FORMATS, format_of_suffix
+from selfsr_cli.images.formats import BOOK, FORMATS, format_of_suffix
 
 
 def plan(selection: Selection, naming: Naming, tidy: bool = True) -> Plan:
@@ -36,5 +36,5 @@ def _check_suffix(output: str, naming: Naming) -> None:
     stated = format_of_suffix(os.path.splitext(output)[1])
     if stated is None:
         raise SettingsError(f"-o {output}: selfsr does not write that format. Use {', '.join(FORMATS)}.")
-    if naming.format not in (None, stated):
+    if naming.format not in (None, stated) and stated != BOOK:
         raise SettingsError(f"-o {output} is {stated.name}, but -f asks for another format. Drop one of them.")

@@ -1,7 +1,7 @@
 """What a job's renderer is given."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import BinaryIO
 
 from selfsr_cli.config.schema import Settings
@@ -25,7 +25,8 @@ class Rendering:
     settings: Settings
     workers: Workers
     advance: Callable[[int], None]  # to be told of output pixels as they are made
+    lost: list[str] = field(default_factory=list)  # gains the metadata that is not kept
 
     def write(self, frames: Iterable[Iterable[Pixels]]) -> None:
         """Encode the strips of each new frame, with the picture's metadata."""
-        write_picture(self.file, self.picture, self.sizes, frames, self.encoding, self.record)
+        self.lost.extend(write_picture(self.file, self.picture, self.sizes, frames, self.encoding, self.record))

@@ -11,6 +11,7 @@ from typing import BinaryIO
 from selfsr_cli.batch.job import STREAM, Job, Task
 from selfsr_cli.batch.record import Record, hash_file, hash_text, stamp_of
 from selfsr_cli.errors import ImageError
+from selfsr_cli.images.formats import BOOK
 from selfsr_cli.lazy import lazy
 
 
@@ -34,7 +35,8 @@ class Source:
 
     @property
     def settings(self) -> str:
-        return hash_text(self._job.asked)
+        is_book = self._task.output.lower().endswith(BOOK.suffix)  # whose name does not tell the format of its pages
+        return hash_text(self._job.asked + (f" pages={self._job.format}" if is_book else ""))
 
     @property
     def stamp(self) -> str:

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from selfsr_cli.batch.upscaling import degradation_of
+from selfsr_cli.batch.upscaling import degradation_of, with_alpha_as_asked
 from selfsr_cli.config.schema import Settings
 from selfsr_cli.core.blind.degradation import Degradation
 from selfsr_cli.core.frame import Frame, Pixels, Size
@@ -36,7 +36,7 @@ def upscaled(
     """The frame at `size`, and the degradation that was given or estimated. Call it from a pool thread."""
     degradation = degradation or degradation_of(frame, size, settings)
     result, top = np.empty((*size, frame.pixels.shape[2]), frame.pixels.dtype), 0
-    for strip in upscale_strips(frame, size, settings, degradation, workers):
+    for strip in upscale_strips(with_alpha_as_asked(frame, settings), size, settings, degradation, workers):
         result[top : top + len(strip)] = strip
         top += len(strip)
     return result, degradation

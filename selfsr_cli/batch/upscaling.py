@@ -1,9 +1,11 @@
 """The renderer of `upscale`. Importing this loads the kernels."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, repeat
 
 from selfsr_cli.batch.rendering import Rendering
+from selfsr_cli.config.degradation import DegradationSettings
 from selfsr_cli.config.schema import Settings
 from selfsr_cli.core.animation import upscale_animation
 from selfsr_cli.core.blind.degradation import Degradation
@@ -18,16 +20,34 @@ def degradations(frames: Iterable[Frame], size: Size, settings: Settings) -> Ite
     first = next(frames)
     if size == first.size or settings.method == "nearest":  # nothing would use an estimate
         return zip(chain([first], frames), repeat(Degradation()))
-    return estimates(chain([first], frames), max(size) / max(first.size), settings.degradation)
+    stated = _as_measured(settings) if first.is_measurement else settings.degradation
+    return estimates(chain([first], frames), max(size) / max(first.size), stated)
+
+
+def _as_measured(settings: Settings) -> DegradationSettings:
+    """Each value is taken as the true mean over its pixel, unless the user says otherwise."""
+    plain: dict[str, object] = {"hard_edges": False}
+    if not settings.asks_for("sharpen"):
+        plain |= {"blur": 0, "resample": "area"}
+    if not settings.asks_for("denoise"):
+        plain |= {"noise": 0, "compression": 0}
+    stated = settings.degradation
+    return stated.model_copy(update={key: value for key, value in plain.items() if getattr(stated, key) == "auto"})
+
+
+def with_alpha_as_asked(frame: Frame, settings: Settings) -> Frame:
+    is_separate = frame.alpha and settings.alpha == "separate"
+    return replace(frame, alpha=False, bands=frame.bands + 1) if is_separate else frame
 
 
 def degradation_of(frame: Frame, size: Size, settings: Settings) -> Degradation:
-    return next(degradations([frame], size, settings))[1]
+    return next(degradations([with_alpha_as_asked(frame, settings)], size, settings))[1]
 
 
 def render(work: Rendering) -> Degradation:
     """Stream the upscaled frames into the file. Return the first degradation that was assumed."""
-    frames, sizes, settings, workers, advance = work.frames, work.sizes, work.settings, work.workers, work.advance
+    sizes, settings, workers, advance = work.sizes, work.settings, work.workers, work.advance
+    frames = (with_alpha_as_asked(frame, settings) for frame in work.frames)
     assumed: list[Degradation] = []
 
     def pages() -> Iterator[Iterator[Pixels]]:

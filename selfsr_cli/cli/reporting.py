@@ -28,7 +28,7 @@ class Reporter:
         self, as_json: bool = False, quiet: bool = False, verbose: bool = False, dry_run: bool = False
     ) -> None:
         self.counts: Counter[Status] = Counter()
-        self._as_json, self._verbose = as_json, verbose
+        self._as_json, self._quiet, self._verbose = as_json, quiet, verbose
         is_watched = on_terminal() and not quiet
         self._lists_planned = not quiet and not as_json
         self._summarises = is_watched or verbose
@@ -76,6 +76,8 @@ class Reporter:
                 self._print(_line(outcome))
             elif self._verbose:
                 self._print(_line(outcome), err=True)
+            if outcome.notes and not self._quiet:
+                self._print(printable(f"Warning: {outcome.input}: {'; '.join(outcome.notes)}."), err=True)
 
     def _print(self, text: str, err: bool = False) -> None:
         aside: AbstractContextManager[object] = self._progress.aside(err) if self._progress else nullcontext()

@@ -23,7 +23,7 @@ from selfsr_cli.images.formats import FORMATS, Format, format_of_suffix
 
 
 def _format(word: str) -> Format:
-    if not (found := format_of_suffix("." + word.removeprefix("."))):
+    if not (found := format_of_suffix("." + word.removeprefix("."))) or found.name not in FORMATS:
         raise ValueError(f"{word} is not one of {', '.join(FORMATS)}.")
     return found
 
@@ -43,7 +43,7 @@ def _positive(text: str) -> float:
 @recursive_option
 @click.option("--exclude", metavar="GLOB", multiple=True, help="Pass over matching files and folders. Repeatable.")
 @click.option("--files-from", type=click.File("rb"), metavar="FILE", help="Read inputs from FILE, or - for stdin.")
-@click.option("-f", "--format", type=_format, metavar=f"[{'|'.join(FORMATS)}]", help="Convert to this format.")
+@click.option("-f", "--format", type=_format, metavar="FORMAT", help=f"Convert to one of {', '.join(FORMATS)}.")
 @click.option("--quality", type=whole(100), metavar="1..100", help="For lossy formats.  [default: 95]")
 @click.option("--dpi", type=checked_dpi, default="keep", metavar="keep|scale|N", help="scale keeps the printed size.")
 @click.option("--strip", is_flag=True, help="Remove EXIF (location too), XMP, IPTC, text and comments.")

@@ -34,8 +34,10 @@ def load_settings(config: Config = None, overrides: Sequence[str] = (), **option
     preset, own = _own_values(config)
     for text in overrides:
         own |= sources.from_assignment(text)
-    own |= {key: Written(str(value), f"--{key}") for key, value in options.items() if value is not None}
+    given = {key: Written(str(value), f"--{key}") for key, value in options.items() if value is not None}
+    own |= given
     settings = _validate(_preset_values(preset) | own)
+    settings._insisted = frozenset({"sharpen", "denoise"} & set(given))
     asked = {EXTENDS: preset} | {key: attrgetter(key)(settings) for key in own}
     return Chosen(settings, json.dumps(asked, sort_keys=True, separators=(",", ":")))
 

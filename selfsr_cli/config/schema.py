@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
 from selfsr_cli.config.degradation import DegradationSettings
 from selfsr_cli.config.section import Section
@@ -84,6 +84,7 @@ class Settings(Section):
     sharpen: float = Field(ge=0, le=2, description="how much of the blur is undone: 0 none, 1 faithful, 2 bold")
     denoise: float = Field(ge=0, le=2, description="how much of the noise and compression is removed; 0 keeps grain")
     edges: Literal["mirror", "wrap"] = Field(description="what lies beyond the border; wrap for textures that tile")
+    alpha: Literal["transparency", "separate"] = Field(description="separate: only another channel, as games pack them")
     tile: int = Field(ge=16, le=1024, description="input pixels across a region that learns alone; fewer above x2.5")
     chroma: float = Field(ge=0, le=100, description="chroma gets the method where its contrast is this share of luma's")
     degradation: DegradationSettings = Field(default_factory=DegradationSettings)
@@ -95,6 +96,13 @@ class Settings(Section):
     back_projection: BackProjectionSettings
     refinement: RefinementSettings
     correction: CorrectionSettings
+
+    _insisted: frozenset[str] = PrivateAttr(frozenset())  # keys that were given by their own options
+
+    def asks_for(self, key: Literal["sharpen", "denoise"]) -> bool:
+        """Whether the user wants it done to measurements too. A 1 in a file may only be the default, written out."""
+        value = getattr(self, key)
+        return key in self._insisted if value == 1 else bool(value > (1 if key == "sharpen" else 0))
 
     @property
     def predictor(self) -> PredictorSettings:

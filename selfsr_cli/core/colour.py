@@ -5,64 +5,51 @@ from typing import cast
 import cv2
 import numpy as np
 
-from selfsr_cli.core.frame import Frame, Pixels, Plane
-from selfsr_cli.core.lanes import Array
+from selfsr_cli.core.frame import Frame, Pixels, Plane, stored_as
+from selfsr_cli.core.masks import filled, known_under
 
 # JPEG's full-range matrix, with chroma centred on 0.
 _TO_YCBCR = np.array([[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]])
-_FAINT = 16  # below this alpha, on 0..255, a pixel's colour is mostly rounding
 
 
 class Colour:
-    """Planes are [Y], [Y, Cb, Cr] or [C, M, Y, K], and then alpha if the frame has it."""
+    """Planes are [Y], [Y, Cb, Cr] or [C, M, Y, K], and then alpha if the frame has it. It must have no other bands."""
 
     def __init__(self, frame: Frame) -> None:
-        black, white = frame.levels
-        count = frame.colours
-        self.alpha, self.dtype = frame.alpha, frame.pixels.dtype
-        self.is_bounded = self.dtype.kind != "f"
-        self._floor = np.array((black,) * count + (0,) * frame.alpha)
-        self._ceiling = (white,) * count + (frame.opaque,) * frame.alpha
-        self._range = np.subtract(self._ceiling, self._floor)
-        # Floats are brought to 0..1 apart from this matrix: OpenCV takes one with tiny entries for a diagonal one.
+        self.frame, count, dtype = frame, frame.colours, frame.pixels.dtype
+        self.is_bounded = dtype == np.uint8 or (dtype == np.uint16 and not frame.is_measurement)
+        self._floor = np.array((frame.levels.black,) * count + (0,) * frame.alpha, np.float64)
+        self._ceiling = np.array((frame.levels.white,) * count + (frame.opaque,) * frame.alpha, np.float64)
+        self._range = self._ceiling - self._floor
+        # Others are brought to 0..1 apart from this matrix: OpenCV takes one with tiny entries for a diagonal one.
         self._forward = np.diag(255 / (self._range if self.is_bounded else np.ones(len(self._range))))
         if count == 3:
             self._forward[:3, :3] = _TO_YCBCR * self._forward[0, 0]
         self._backward = np.linalg.inv(self._forward)
 
-    def split(self, pixels: Pixels) -> list[Plane]:
-        values = pixels.astype(np.float32)
-        if self.alpha:
-            values[pixels[..., -1] == 0] = self._floor  # hidden colour may hold anything
-        if not self.is_bounded:
-            values = ((values - self._floor) / self._range).astype(np.float32)
+    def split(self, pixels: Pixels, shows_hidden: bool = False) -> list[Plane]:
+        """Masked values are filled from around them, and so is colour under clear alpha unless `shows_hidden`."""
+        count = self.frame.colours
+        with np.errstate(over="ignore"):  # of masked values
+            values = (pixels if self.is_bounded else (pixels - self._floor) / self._range).astype(np.float32)
+        if self.frame.levels.has_gaps:
+            for index, masked in enumerate(np.moveaxis(self.frame.is_masked(pixels[..., :count]), 2, 0)):
+                (values[..., index],) = filled([np.where(masked, 0, values[..., index])], (~masked).astype(np.float32))
+        if self.frame.alpha and not self.is_bounded:
+            values[..., -1] = np.nan_to_num(values[..., -1]).clip(0, 1)
         planes = cast(list[Plane], list(cv2.split(cv2.transform(values, self._forward))))
-        return [*_fill_hidden(planes[:-1], planes[-1]), planes[-1]] if self.alpha else planes
+        if self.frame.alpha and not shows_hidden and planes[-1].min() < 255:
+            planes[:count] = filled(planes[:count], known_under(planes[-1]))
+        return planes
 
     def merge(self, planes: list[Plane]) -> Pixels:
-        merged = cv2.transform(cv2.merge(planes), self._backward)
-        if self.dtype == np.uint8 and len(planes) <= 4:  # OpenCV rounds and saturates in one pass
+        merged, dtype = cv2.transform(cv2.merge(planes), self._backward), self.frame.pixels.dtype
+        if dtype == np.uint8 and len(planes) <= 4:  # OpenCV rounds and saturates in one pass
             flat = merged.reshape(len(merged), -1)
             return cv2.addWeighted(flat, 1, flat, 0, 0, dtype=cv2.CV_8U).reshape(*merged.shape[:2], -1)
         values = np.atleast_3d(merged)
         if self.is_bounded:
-            return np.rint(values).clip(0, self._ceiling).astype(self.dtype)
-        largest = np.finfo(np.float32).max
-        values = (values * self._range + self._floor).clip(-largest, largest).astype(np.float32)
-        if self.alpha:
+            return np.rint(values).clip(0, self._ceiling.astype(np.float32)).astype(dtype)
+        if self.frame.alpha:
             values[..., -1].clip(0, 1, out=values[..., -1])
-        return np.asarray(values)
-
-
-def _fill_hidden(planes: list[Plane], alpha: Plane) -> list[Plane]:
-    """Continue the visible colour under transparent pixels, so that no edge in colour goes with the edge in alpha."""
-    known = np.clip(alpha / _FAINT, 0, 1)
-    if known.min() == 1:
-        return planes
-
-    def nearby(plane: Array) -> Array:
-        near, far = cv2.GaussianBlur(plane, (3, 3), 0), cv2.GaussianBlur(plane, (0, 0), 2.5)
-        return np.asarray(near + 1e-3 * far + 1e-9 * plane.mean())
-
-    weights = nearby(known) + 1e-30
-    return [np.asarray(known * plane + (1 - known) * nearby(known * plane) / weights, np.float32) for plane in planes]
+        return stored_as(values * self._range + self._floor, dtype)

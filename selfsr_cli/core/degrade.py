@@ -11,6 +11,7 @@ from selfsr_cli.core.blind.quantisation import quantised
 from selfsr_cli.core.colour import Colour
 from selfsr_cli.core.frame import Frame, Pixels, Size
 from selfsr_cli.core.grid import Axis, grid_of, resized
+from selfsr_cli.core.masks import restore_masked
 from selfsr_cli.core.reduction import Reduction
 from selfsr_cli.core.sharpening import masked
 from selfsr_cli.core.tiles import cut
@@ -20,6 +21,11 @@ def degrade(
     frame: Frame, size: Size, degradation: Degradation, edges: Literal["mirror", "wrap"] = "mirror", seed: int = 0
 ) -> Pixels:
     """Blur, resample to `size`, sharpen, add seeded Gaussian noise, quantise, and round to the frame's depth."""
+    parts = enumerate(frame.parts(), seed)
+    return frame.joined(_degraded(part, size, degradation, edges, own_seed) for own_seed, part in parts)
+
+
+def _degraded(frame: Frame, size: Size, degradation: Degradation, edges: str, seed: int) -> Pixels:
     (height, width), colour = frame.size, Colour(frame)
     reach = math.ceil(4 * degradation.blur + 3 * max(height / size[0], width / size[1])) * (edges == "wrap")
     pixels = cut(frame.pixels, range(-reach, height + reach), range(-reach, width + reach), edges == "wrap")
@@ -36,4 +42,6 @@ def degrade(
     if codec := degradation.quantisation:
         for index in range(frame.colours):
             planes[index] = quantised(planes[index], codec.chroma if frame.colours == 3 and index else codec.luma)
-    return colour.merge(planes)
+    result = colour.merge(planes)
+    restore_masked(result, frame.pixels, reduction.low, frame)
+    return result

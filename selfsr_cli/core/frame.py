@@ -1,14 +1,17 @@
 """One still picture, as the core takes it."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
+from selfsr_cli.core.levels import Levels, is_masked, levels_of
 from selfsr_cli.lazy import lazy
 
-Pixels = NDArray[Any]  # (height, width, channels) of uint8, uint16 or float32
+Pixels = NDArray[Any]  # (height, width, channels) of any integer or float type
 Plane = NDArray[np.float32]  # (height, width) in C order, on 0..255
 Size = tuple[int, int]  # height, width
 
@@ -17,7 +20,7 @@ Size = tuple[int, int]  # height, width
 class Compression:
     """What a file says about the lossy codec that its pixels went through, turned upright like the pixels."""
 
-    codec: Literal["jpeg", "webp", "avif", "heic"]
+    codec: Literal["jpeg", "webp", "avif", "heic", "jxl"]
     tables: tuple[
         NDArray[Any], ...
     ] = ()  # JPEG: 8x8 quantisation steps of each stored component, [vertical, horizontal]
@@ -28,11 +31,14 @@ class Compression:
 
 @dataclass(frozen=True)
 class Frame:
-    """Upright pixels with 1 (grey), 3 (RGB) or 4 (CMYK) colour channels, then straight alpha if there is any."""
+    """Upright pixels with 1 (grey), 3 (RGB) or 4 (CMYK) colour channels, then any other bands, then straight alpha."""
 
     pixels: Pixels
     alpha: bool = False
     compression: Compression | None = None
+    bands: int = 0
+    is_measurement: bool = False  # heights, counts and the like, whose values matter and not their look
+    no_data: float | None = None
 
     @property
     def size(self) -> Size:
@@ -40,24 +46,42 @@ class Frame:
 
     @property
     def colours(self) -> int:
-        return int(self.pixels.shape[2]) - self.alpha
+        return int(self.pixels.shape[2]) - self.bands - self.alpha
 
     @lazy
-    def levels(self) -> tuple[float, float]:
-        """The colour values that the core maps to 0 and 255, so that 12 bits in 16 or float data fill its range."""
-        colour = self.pixels[..., : self.colours]
-        if colour.dtype == np.uint8:
-            return 0, 255
-        visible = self.pixels[..., -1:] > 0 if self.alpha else True
-        if colour.dtype == np.uint16:
-            return 0, max(2 ** int(colour.max(initial=0, where=visible)).bit_length() - 1, 255)
-        low, high = float(colour.min(initial=np.inf, where=visible)), float(colour.max(initial=-np.inf, where=visible))
-        if low > high:
-            return 0, 1
-        is_unit_range = low >= 0 and 0.25 <= high <= 1
-        return (0, 1) if is_unit_range else (low, high if high > low else low + max(abs(low), 1))
+    def levels(self) -> Levels:
+        visible = self.pixels[..., -1] > 0 if self.alpha and self.pixels.dtype != np.uint8 else None
+        return levels_of(self.pixels[..., : self.colours], visible, self.no_data, self.is_measurement)
+
+    def is_masked(self, colour: Pixels) -> NDArray[np.bool_]:
+        return is_masked(colour, self.levels, self.no_data)
 
     @property
     def opaque(self) -> float:
         """The value of alpha that hides nothing."""
         return 1 if self.pixels.dtype.kind == "f" else int(np.iinfo(self.pixels.dtype).max)
+
+    def parts(self) -> Iterator["Frame"]:
+        """What is worked on apart: the colours, then each band. A measurement's colours are bands too."""
+        first, count = 1 if self.is_measurement else self.colours, self.colours + self.bands
+        if first == count:
+            yield self
+            return
+        for start, stop in pairwise([0, *range(first, count + 1)]):
+            pixels = self.pixels[..., [*range(start, stop), -1] if self.alpha else slice(start, stop)]
+            yield replace(self, pixels=pixels, bands=0)
+
+    def joined(self, results: Iterable[Pixels]) -> Pixels:
+        """One array from a result for each of `parts`."""
+        *others, last = results
+        return np.dstack([*(each[..., :-1] if self.alpha else each for each in others), last]) if others else last
+
+
+def stored_as(values: Pixels, dtype: DTypeLike) -> Pixels:
+    """Rounded and saturated."""
+    if np.dtype(dtype).kind == "f":
+        largest = float(np.finfo(np.dtype(dtype).name).max)
+        return np.asarray(np.clip(values, -largest, largest), dtype)
+    limits = np.iinfo(np.dtype(dtype).name)
+    most = limits.max if limits.bits < 64 else np.nextafter(float(limits.max), 0)  # as a float it rounds up
+    return np.asarray(np.clip(np.rint(values), limits.min, most), dtype)

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from selfsr_cli.core.frame import Pixels, Size
 
 
@@ -30,3 +32,14 @@ def resized(grid: Grid, size: Size) -> Grid:
 
 def scaled(grid: Grid, factor: float) -> Grid:
     return resized(grid, (max(1, round(grid[0].count * factor)), max(1, round(grid[1].count * factor))))
+
+
+def owners(axis: Axis, shift: float = 0) -> Pixels:
+    """The input pixel under each pixel's centre, once that has moved by `shift` input pixels."""
+    centres = axis.start + shift + (np.arange(axis.count) + 0.5) * axis.pitch
+    return (centres + 1e-9).astype(int)  # so that rounding does not decide a centre on a border
+
+
+def pick(pixels: Pixels, target: Grid, shift: float = 0) -> Pixels:
+    """Nearest-neighbour resampling."""
+    return pixels.take(owners(target[1], shift), 1, mode="clip").take(owners(target[0], shift), 0, mode="clip")

@@ -5,9 +5,18 @@ from typing import Literal
 from selfsr_cli.core.colour import Colour
 from selfsr_cli.core.frame import Frame, Pixels, Size
 from selfsr_cli.core.grid import grid_of, resized
+from selfsr_cli.core.masks import restore_masked
 from selfsr_cli.core.resample import resample
 
 
 def interpolate(frame: Frame, size: Size, kernel: Literal["bicubic", "lanczos"]) -> Pixels:
-    colour, grid = Colour(frame), grid_of(frame.pixels)
-    return colour.merge([resample(plane, grid, resized(grid, size), kernel) for plane in colour.split(frame.pixels)])
+    grid = grid_of(frame.pixels)
+    target = resized(grid, size)
+
+    def interpolated(part: Frame) -> Pixels:
+        colour = Colour(part)
+        result = colour.merge([resample(plane, grid, target, kernel) for plane in colour.split(part.pixels)])
+        restore_masked(result, part.pixels, target, part)
+        return result
+
+    return frame.joined(map(interpolated, frame.parts()))

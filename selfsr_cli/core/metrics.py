@@ -1,6 +1,7 @@
 """PSNR and SSIM as super-resolution papers report them."""
 
 import math
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import cv2
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from selfsr_cli.core.frame import Frame
+from selfsr_cli.core.levels import FINITE, is_masked
 
 Luma = Literal["studio", "full", "rgb"]
 Values = NDArray[np.float64]  # (height, width) or (height, width, channels), on 0..255
@@ -33,11 +35,11 @@ def score(result: Frame, truth: Frame, luma: Luma = "studio", border: int = 0) -
     inside = np.s_[border : height - border, border : width - border]
     is_same_type = result.pixels.dtype == truth.pixels.dtype
     pair = (result, truth) if is_same_type else (_as_float(result), _as_float(truth))
-    levels = truth.levels if is_same_type else (0, 1)
+    levels = truth.levels[:2] if is_same_type else (0, 1)
     errors, similarities = _Mean(), _Mean()
     for top in range(0, height - 2 * border, STRIP_ROWS):
         rows = np.s_[top : top + STRIP_ROWS + SSIM_WINDOW - 1]
-        strips = (_scored(Frame(frame.pixels[inside][rows], frame.alpha), levels, luma) for frame in pair)
+        strips = (_scored(replace(frame, pixels=frame.pixels[inside][rows]), levels, luma) for frame in pair)
         one, other = np.broadcast_arrays(*strips)
         errors.add(np.square(one - other)[:STRIP_ROWS])
         similarities.add(_similarity(one, other))
@@ -45,13 +47,15 @@ def score(result: Frame, truth: Frame, luma: Luma = "studio", border: int = 0) -
 
 
 def _as_float(frame: Frame) -> Frame:
-    return Frame(frame.pixels / np.float32(frame.opaque), frame.alpha)
+    return replace(frame, pixels=frame.pixels / np.float32(frame.opaque))
 
 
 def _scored(frame: Frame, levels: tuple[float, float], luma: Luma) -> Values:
     """The values that are compared. Alpha is laid over black, so that hidden colour does not count."""
     pixels, (black, white) = frame.pixels, levels
     colour = (pixels[..., : frame.colours].astype(np.float64) - black) * (PEAK / (white - black))
+    if frame.pixels.dtype.kind == "f" or frame.no_data is not None:  # holes count as black in both
+        colour[is_masked(pixels[..., : frame.colours], FINITE, frame.no_data)] = 0
     if frame.colours == 4:
         colour = (PEAK - colour[..., :3]) * (1 - colour[..., 3:] / PEAK)
     if frame.alpha:

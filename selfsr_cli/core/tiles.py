@@ -3,7 +3,6 @@
 import math
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from selfsr_cli.core.frame import Pixels
@@ -20,6 +19,11 @@ class Span(NamedTuple):
     window: range  # input pixels, margins included; it may reach beyond the image
     output: Axis  # output pixels over the window, measured from its start
     keep: slice  # those of them that belong to this tile
+
+    @property
+    def kept(self) -> Axis:
+        count, pitch, start = self.output
+        return Axis(len(range(count)[self.keep]), pitch, start + self.keep.start * pitch)
 
 
 def tile_side(wanted: int, scale: float) -> int:
@@ -45,12 +49,13 @@ def spans(before: int, after: int, longest: int, margin: int) -> list[Span]:
 
 def cut(pixels: Pixels, rows: range, columns: range, wrap: bool) -> Pixels:
     """A window of `pixels`, which are mirrored or repeated beyond their edges."""
-    height, width = pixels.shape[:2]
-    beyond = [max(0, gap) for gap in (-rows.start, rows.stop - height, -columns.start, columns.stop - width)]
-    if wrap and any(beyond):
-        return np.asarray(pixels[np.ix_(np.array(rows) % height, np.array(columns) % width)])
-    # Whatever is mirrored has to be in the slice, even if the window holds less of the image than that.
-    top, left = max(0, min(rows.start, height - beyond[1])), max(0, min(columns.start, width - beyond[3]))
-    inside = pixels[top : max(rows.stop, beyond[0]), left : max(columns.stop, beyond[2])]
-    padded: Pixels = np.atleast_3d(cv2.copyMakeBorder(inside, *beyond, cv2.BORDER_REFLECT))  # type: ignore[call-overload]
-    return padded[rows.start + beyond[0] - top :, columns.start + beyond[2] - left :][: len(rows), : len(columns)]
+    down, across = (_places(wanted, side, wrap) for wanted, side in zip((rows, columns), pixels.shape, strict=False))
+    if wrap:
+        return np.asarray(pixels[np.ix_(down, across)])
+    top, left = down.min(), across.min()  # take is quicker, but first copies all that it is given
+    return np.asarray(pixels[top : down.max() + 1, left : across.max() + 1].take(down - top, 0).take(across - left, 1))
+
+
+def _places(wanted: range, side: int, wrap: bool) -> Pixels:
+    places = np.arange(wanted.start, wanted.stop) % (side if wrap else 2 * side)
+    return np.asarray(np.minimum(places, 2 * side - 1 - places))

@@ -14,14 +14,14 @@ from selfsr_cli.core.blind.degradation import Degradation
 from selfsr_cli.core.blind.sample import noise_gain
 from selfsr_cli.core.colour import Colour
 from selfsr_cli.core.frame import Frame, Pixels, Plane, Size
-from selfsr_cli.core.grid import Axis, Grid, grid_of
+from selfsr_cli.core.grid import Grid, grid_of, pick
+from selfsr_cli.core.masks import limit_rings, restore_hidden, restore_masked, without_specks
 from selfsr_cli.core.planes import PlaneEnlarger
 from selfsr_cli.core.practice import learn_corrector
 from selfsr_cli.core.resample import blend, resample
 from selfsr_cli.core.sharpening import unmasked
 from selfsr_cli.core.tiles import Span, cut, spans, tile_side
 from selfsr_cli.core.workers import Workers
-from selfsr_cli.errors import ImageError
 
 _OVERLAP = 4  # input pixels around a tile, so that its edges do not show
 
@@ -38,20 +38,24 @@ def upscale_strips(
 
     Call it from one of the `workers`. `advance` is told of each tile's output pixels, from any thread.
     """
-    if frame.pixels.dtype.kind == "f" and not np.isfinite([frame.pixels.min(), frame.pixels.max()]).all():
-        raise ImageError("has NaN or infinite values, which would spread to their neighbours. Replace them first.")
     if size == frame.size:
         advance(size[0] * size[1])
         yield frame.pixels
         return
 
-    upscaler = _TileUpscaler(frame, size, settings, degradation, workers)
-    longest = tile_side(settings.tile, upscaler.scale)
-    margin = _OVERLAP + math.ceil(3 * degradation.blur / upscaler.scale)
+    scale = max(after / before for before, after in zip(frame.size, size, strict=True))
+    # What is packed beside a picture's colours went through neither its sensor nor its codec.
+    of_bands = degradation if frame.is_measurement else replace(degradation, noise=0, quantisation=None, sharpening=0)
+    upscalers = [
+        _TileUpscaler(part, scale, settings, of_bands if number else degradation, workers)
+        for number, part in enumerate([frame] if settings.method == "nearest" else frame.parts())
+    ]
+    longest = tile_side(settings.tile, scale)
+    margin = _OVERLAP + math.ceil(3 * degradation.blur / scale)
     rows, columns = (spans(before, after, longest, margin) for before, after in zip(frame.size, size, strict=True))
 
     def upscale_tile(tile: tuple[Span, Span]) -> Pixels:
-        pixels = upscaler.upscale(*tile)
+        pixels = frame.joined(upscaler.upscale(*tile) for upscaler in upscalers)
         advance(pixels.shape[0] * pixels.shape[1])
         return pixels
 
@@ -62,43 +66,53 @@ def upscale_strips(
 
 
 class _TileUpscaler:
-    """From pixels to cleaned planes, and from the enlarged ones back, for the tiles of one frame."""
+    """From pixels to cleaned planes, and from the enlarged ones back, for the tiles of one part of a frame."""
 
     def __init__(
-        self, frame: Frame, size: Size, settings: Settings, degradation: Degradation, workers: Workers
+        self, frame: Frame, scale: float, settings: Settings, degradation: Degradation, workers: Workers
     ) -> None:
         self.frame, self.settings, self.degradation = frame, settings, degradation
-        self.scale = max(after / before for before, after in zip(frame.size, size, strict=True))
-        self.colour = Colour(frame)
-        corrector = None
         if settings.method != "nearest":
+            self.colour = Colour(frame)
             in_luma = replace(degradation, noise=degradation.noise * noise_gain(frame.colours))
-            corrector = learn_corrector(frame.size, self._first_plane, self.scale, in_luma, settings, workers)
-        self.enlarger = PlaneEnlarger(self.scale, degradation, settings, self.colour.is_bounded, corrector)
+            corrector = learn_corrector(frame.size, self._first_plane, scale, in_luma, settings, workers)
+            self.enlarger = PlaneEnlarger(scale, degradation, settings, self.colour.is_bounded, corrector)
 
     def upscale(self, rows: Span, columns: Span) -> Pixels:
-        target = rows.output, columns.output
+        source, kept = self._cut(rows, columns, 0), (rows.kept, columns.kept)
         if self.settings.method == "nearest":
-            return _pick(self._cut(rows, columns, 0), target, 0)[rows.keep, columns.keep]
-        planes, damage = self._clean_planes(rows, columns)
+            return pick(source, kept)
+        result = self._enlarged(rows, columns)
+        if self.frame.alpha:
+            restore_hidden(result, source, kept, lambda: self._enlarged(rows, columns, shows_hidden=True))
+        limit_rings(result, source, kept, self.frame)
+        restore_masked(result, source, kept, self.frame)
+        return result
+
+    def _enlarged(self, rows: Span, columns: Span, shows_hidden: bool = False) -> Pixels:
+        target = rows.output, columns.output
+        planes, damage = self._clean_planes(rows, columns, shows_hidden)
         larger = self.enlarger.colours(planes[: self.frame.colours], damage, target)
         if self.frame.alpha:
-            larger.append(self.enlarger.alpha(planes[-1], target))
+            larger.append(pick(planes[-1], target) if shows_hidden else self.enlarger.alpha(planes[-1], target))
         if (trust := self.degradation.trust) < 1:
             plain = (resample(plane, grid_of(plane), target, "lanczos") for plane in planes)
             larger = [blend(start, end, trust) for start, end in zip(plain, larger, strict=True)]
-        if not self.degradation.hard_edges:
-            return self.colour.merge([plane[rows.keep, columns.keep] for plane in larger])
-        return _without_overshoot(self.colour.merge(larger), self.colour.merge(planes), target)[rows.keep, columns.keep]
+        if self.frame.alpha and planes[-1].min() < planes[-1].max():
+            larger[-1] = without_specks(larger[-1], planes[-1], target)
+        result = self.colour.merge([plane[rows.keep, columns.keep] for plane in larger])
+        if self.degradation.hard_edges:
+            return _without_overshoot(result, self.colour.merge(planes), (rows.kept, columns.kept))
+        return result
 
     def _cut(self, rows: Span, columns: Span, extra: int) -> Pixels:
         down, across = (range(span.window.start - extra, span.window.stop + extra) for span in (rows, columns))
         return cut(self.frame.pixels, down, across, self.settings.edges == "wrap")
 
-    def _clean_planes(self, rows: Span, columns: Span) -> tuple[list[Plane], Damage | None]:
+    def _clean_planes(self, rows: Span, columns: Span, shows_hidden: bool = False) -> tuple[list[Plane], Damage | None]:
         if not is_due(self.degradation, self.settings.denoise):
-            return self.colour.split(self._cut(rows, columns, 0)), None
-        planes, count = self.colour.split(self._cut(rows, columns, MARGIN)), self.frame.colours
+            return self.colour.split(self._cut(rows, columns, 0), shows_hidden), None
+        planes, count = self.colour.split(self._cut(rows, columns, MARGIN), shows_hidden), self.frame.colours
         origin = rows.window.start - MARGIN, columns.window.start - MARGIN
         damage = Damage.of(planes[:count], origin, self.degradation, self.settings.denoise)
         return [inside_margin(plane) for plane in damage.clean(planes[:count]) + planes[count:]], damage.inside_margin()
@@ -107,17 +121,9 @@ class _TileUpscaler:
         return unmasked(self._clean_planes(rows, columns)[0][0], self.degradation.sharpening)
 
 
-def _pick(pixels: Pixels, target: Grid, shift: float) -> Pixels:
-    """The input pixel under each output pixel's centre, once that has moved by `shift` input pixels."""
-
-    def indices(axis: Axis) -> Pixels:
-        return (axis.start + shift + (np.arange(axis.count) + 0.5) * axis.pitch).astype(int)
-
-    return pixels.take(indices(target[1]), 1, mode="clip").take(indices(target[0]), 0, mode="clip")
-
-
 def _without_overshoot(result: Pixels, source: Pixels, target: Grid) -> Pixels:
     """Hold each channel within the range of the four input pixels around it."""
     square = np.ones((2, 2), np.uint8)
-    least, most = (_pick(np.atleast_3d(extreme(source, square)), target, 0.5) for extreme in (cv2.erode, cv2.dilate))
-    return np.clip(result, least, most)
+    values = source if source.dtype in (np.uint8, np.uint16) else source.astype(np.float64)  # types that OpenCV takes
+    least, most = (pick(np.atleast_3d(extreme(values, square)), target, 0.5) for extreme in (cv2.erode, cv2.dilate))
+    return np.asarray(np.clip(result, least, most), result.dtype)

@@ -14,6 +14,7 @@ from selfsr_cli.batch.stills import FirstFrame, upscaled
 from selfsr_cli.batch.upscaling import degradation_of
 from selfsr_cli.config.loading import Chosen
 from selfsr_cli.config.schema import Settings
+from selfsr_cli.core.colour import Colour
 from selfsr_cli.core.frame import Frame, Pixels, Size
 from selfsr_cli.core.interpolate import interpolate
 from selfsr_cli.errors import ImageError
@@ -38,10 +39,9 @@ class Crop(NamedTuple):
 
 def most_detailed(frame: Frame, size: Size) -> Crop:
     """The crop of `size` with the most edges. A slight blur keeps noise from counting as detail."""
-    black, white = frame.levels
-    plane = (frame.pixels[..., : frame.colours].mean(axis=2, dtype=np.float32) - black) / np.float32(white - black)
-    if frame.alpha:
-        plane = (1 - plane) * frame.pixels[..., -1]  # as it shows on white
+    shown = next(frame.parts())
+    planes = Colour(shown).split(shown.pixels)
+    plane = (255 - planes[0]) * planes[-1] if frame.alpha else planes[0]  # as it shows on white
     smooth = cv2.GaussianBlur(plane, (0, 0), 1)
     edges = cv2.magnitude(cv2.Sobel(smooth, cv2.CV_32F, 1, 0), cv2.Sobel(smooth, cv2.CV_32F, 0, 1))
     totals = cv2.blur(edges, size[::-1], anchor=(0, 0))[: frame.size[0] - size[0] + 1, : frame.size[1] - size[1] + 1]
@@ -96,5 +96,5 @@ class CompareJob(Job):
 
         panels = [("Lanczos", cut(interpolate(context, size, "lanczos")))]
         panels += [(label, cut(by(chosen.settings))) for label, chosen in self.rivals]
-        sheet = Sheet(panels, f"scale {float(factor):.4g}, crop {crop}", work.picture, frame.levels)
+        sheet = Sheet(panels, f"scale {float(factor):.4g}, crop {crop}", work.picture, frame.levels[:2])
         replace(work, picture=sheet).write([[sheet.frame.pixels]])

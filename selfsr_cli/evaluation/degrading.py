@@ -11,6 +11,7 @@ import numpy as np
 from selfsr_cli.batch.job import Job
 from selfsr_cli.batch.rendering import Rendering
 from selfsr_cli.batch.sizes import Sizing
+from selfsr_cli.batch.upscaling import with_alpha_as_asked
 from selfsr_cli.config.schema import Settings
 from selfsr_cli.core.blind.degradation import Degradation
 from selfsr_cli.core.blind.estimate import estimate
@@ -32,7 +33,7 @@ def reduced_size(size: Size, scale: float) -> Size:
 def trimmed(frame: Frame, scale: float) -> Frame:
     """Without the few last rows and columns that upscaling its reduction would not give back."""
     height, width = Sizing(scale).of(reduced_size(frame.size, scale))
-    return Frame(np.ascontiguousarray(frame.pixels[:height, :width]), frame.alpha)
+    return replace(frame, pixels=np.ascontiguousarray(frame.pixels[:height, :width]), compression=None)
 
 
 def degraded(original: Frame, scale: float, settings: Settings, seed: int = 0) -> tuple[Frame, Degradation]:
@@ -45,8 +46,10 @@ def degraded(original: Frame, scale: float, settings: Settings, seed: int = 0) -
     if isinstance(step := stated["compression"], float) and step:
         degradation = replace(degradation, quantisation=replace(quantisation_of(None).times(step), origin=(0, 0)))
     own_seed = zlib.crc32(whole.pixels.data, seed)  # so that no two images or frames share their noise
-    pixels = degrade(whole, reduced_size(original.size, scale), degradation, settings.edges, own_seed)
-    return Frame(pixels, original.alpha), degradation
+    pixels = degrade(
+        with_alpha_as_asked(whole, settings), reduced_size(original.size, scale), degradation, settings.edges, own_seed
+    )
+    return replace(whole, pixels=pixels), degradation
 
 
 @dataclass(frozen=True)

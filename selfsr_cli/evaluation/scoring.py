@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -85,7 +85,7 @@ class Evaluator:
             raise ImageError(f"has nothing left inside a border of {self.border}. Choose a smaller --border.")
         low, applied = degraded(original, self.scale, self.chosen.settings)
         if not self._is_warm:  # the first call loads or compiles kernels, which is no part of an image's time
-            corner = Frame(low.pixels[:WARM_UP_SIDE, :WARM_UP_SIDE].copy(), low.alpha)
+            corner = replace(low, pixels=low.pixels[:WARM_UP_SIDE, :WARM_UP_SIDE].copy())
             interpolate(corner, Sizing(self.scale).of(corner.size), "lanczos")
             for chosen in () if self.finds else self.rivals.values():
                 self._upscale(chosen.settings, corner, Sizing(self.scale).of(corner.size), applied)
@@ -98,14 +98,14 @@ class Evaluator:
         for kernel in ("bicubic", "lanczos"):
             start = time.perf_counter()
             pixels = interpolate(low, truth.size, kernel)
-            scores[kernel] = scored(Frame(pixels, truth.alpha), time.perf_counter() - start)
+            scores[kernel] = scored(replace(truth, pixels=pixels), time.perf_counter() - start)
         if self.finds:
             found = self._found(task, original.size, truth.size)
             return Evaluation(task.source, scores | {"results": scored(found, np.nan)}), found.pixels
         for label, chosen in self.rivals.items():
             start = time.perf_counter()
             pixels, assumed = self._upscale(chosen.settings, low, truth.size, applied)
-            scores[label] = scored(Frame(pixels, truth.alpha), time.perf_counter() - start)
+            scores[label] = scored(replace(truth, pixels=pixels), time.perf_counter() - start)
         return Evaluation(task.source, scores, assumed.as_settings()), pixels
 
     def _upscale(self, settings: Settings, low: Frame, size: Size, applied: Degradation) -> tuple[Pixels, Degradation]:
@@ -135,7 +135,7 @@ class Evaluator:
                 f"its result {path} has {found.size[1]}x{found.size[0]} pixels, not {size[1]}x{size[0]}. "
                 f"Upscale the output of `selfsr degrade -s {self.scale:g}` by {self.scale:g}."
             )
-        return Frame(found.pixels[: size[0], : size[1]], found.alpha)
+        return replace(found, pixels=found.pixels[: size[0], : size[1]])
 
 
 def _first_frame(file: BinaryIO) -> Frame:

@@ -1,103 +1,151 @@
 """Bring pixels to what a format can hold, so that they look as much the same as they can."""
 
+import struct
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from selfsr_cli.core.frame import Pixels, Size
+from selfsr_cli.core.frame import Pixels, Size, stored_as
 from selfsr_cli.errors import ImageError
 from selfsr_cli.images import vips
-from selfsr_cli.images.formats import Format
-from selfsr_cli.images.metadata import Metadata
+from selfsr_cli.images.formats import FORMATS, Encoding, Format
+from selfsr_cli.images.ifd import number_in
+from selfsr_cli.images.metadata import Metadata, calibration
+from selfsr_cli.images.metadata.placement import Placement
 from selfsr_cli.images.picture import Layout
+from selfsr_cli.images.samples import full_range
 
-_SRGB_PRIMARIES, _P3_PRIMARIES = (1, 2, 5, 6), 12  # with unspecified and the near-equal ones of SD television
-_SRGB_TRANSFERS = (1, 2, 6, 13, 14, 15)  # viewers show all of these with sRGB's curve
+SRGB_PRIMARIES, P3_PRIMARIES = (1, 2, 5, 6), 12  # with unspecified and the near-equal ones of SD television
+SRGB_TRANSFERS = (1, 2, 6, 13, 14, 15)  # viewers show all of these with sRGB's curve
 _ICC_SPACES = {1: b"GRAY", 3: b"RGB ", 4: b"CMYK"}
 _USUAL_GAMMA = 1 / 2.2
+_SRGB_CHROMATICITIES = (0.3127, 0.329, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06)  # white, red, green, blue
 
 
-def stored_layout(source: Layout, size: Size, target: Format, animated: bool) -> Layout:
-    depths = (8,) if animated and target.name == "avif" else target.depths
+def target_of(encoding: Encoding, animated: bool) -> Format:
+    target = FORMATS[encoding.format]
+    if animated and target.name == "avif":  # Pillow writes these
+        return replace(target, title="animated AVIF", depths=(8,), holds=target.holds - {"cicp"})
+    return target
+
+
+def stored_layout(source: Layout, size: Size, target: Format) -> Layout:
     return replace(
         source,
         size=size,
         colours=source.colours if source.colours in target.colours else 3,
         alpha=source.alpha and target.alpha,
-        bits=next((bits for bits in depths if bits >= source.bits), depths[-1]),
+        bits=next((bits for bits in target.depths if bits >= source.bits), target.depths[-1]),
     )
 
 
 class Conversion:
-    """Call it on each strip. `metadata` describes the colours of the results."""
+    """Call it on each strip. `metadata` is the source's, and becomes that of the results."""
 
-    def __init__(self, source: Layout, stored: Layout, metadata: Metadata, target: Format) -> None:
-        self.source, self.stored = source, stored
+    def __init__(
+        self,
+        source: Layout,
+        stored: Layout,
+        metadata: Metadata,
+        placement: Placement,
+        encoding: Encoding,
+        target: Format,
+    ) -> None:
+        self.source, self.stored, self.target = source, stored, target
         self.steps: list[Callable[[Pixels], Pixels]] = []
-        metadata = _with_fewest_code_points(metadata, target)
+        if metadata.exif.states_adobe_rgb and not metadata.icc and (encoding.strip or target.name != "jpeg"):
+            metadata = replace(metadata, icc=_profile("adobergb"))
+        self.metadata = metadata.revised(placement, encoding).held_by(target)
         if source.bits == 32 and stored.bits != 32:
-            self.steps.append(lambda strip: _rounded(strip * 65535, np.uint16))
-        if (gamma := _unusual_gamma(metadata)) and target.name != "png":
-            self.steps.append(lambda strip: self._with_usual_gamma(strip, gamma))
-        changes_model = source.colours != stored.colours
-        if metadata.icc and (changes_model or not target.icc) and metadata.icc[16:20] != _ICC_SPACES[source.colours]:
-            metadata = replace(metadata, icc=b"")  # viewers ignore a profile for other channels
-        if (changes_model and source.colours == 4) or (metadata.icc and (changes_model or not target.icc)):
-            profile = metadata.icc
-            self.steps.append(lambda strip: self._to_srgb(strip, profile))
-            metadata = replace(metadata, icc=b"")
-        elif changes_model:
-            self.steps.append(lambda strip: strip[..., [0, 0, 0, 1][: source.channels + 2]])
-        if source.alpha and not stored.alpha:
+            self.steps.append(lambda strip: stored_as(strip * np.float32(65535), np.uint16))
+        if "calibration" not in target.holds and number_in(metadata.calibration, calibration.PHOTOMETRIC) == 0:
+            self._on_colours(lambda colour: (1 if colour.dtype.kind == "f" else np.iinfo(colour.dtype).max) - colour)
+        self._state_code_points()
+        if target.name != "png":
+            self._apply_png_look()
+        self._change_colour_model()
+        if source.alpha and not stored.alpha and encoding.alpha_is_data:
+            self.steps.append(lambda strip: strip[..., :-1])
+            self.metadata = self.metadata.losing("the alpha channel")
+        elif source.alpha and not stored.alpha:
             self.steps.append(self._on_white)
         if stored.bits == 8 and source.bits > 8:
-            self.steps.append(lambda strip: _rounded(strip / np.float32(257), np.uint8))
-        self.metadata = metadata
+            self.steps.append(lambda strip: stored_as(strip / np.float32(257), np.uint8))
 
     def __call__(self, strip: Pixels) -> Pixels:
         for step in self.steps:
             strip = step(strip)
         return strip
 
-    def _with_usual_gamma(self, strip: Pixels, gamma: float) -> Pixels:
-        top = np.iinfo(strip.dtype).max
-        curve = _rounded(top * np.linspace(0, 1, top + 1) ** (_USUAL_GAMMA / gamma), strip.dtype.type)
-        return np.dstack([curve[strip[..., : self.source.colours]], strip[..., self.source.colours :]])
-
-    def _to_srgb(self, strip: Pixels, profile: bytes) -> Pixels:
+    def _on_colours(self, step: Callable[[Pixels], Pixels]) -> None:
         colours = self.source.colours
-        image = vips.with_fields(vips.from_array(strip[..., :colours], colours), {"icc-profile-data": profile})
-        srgb = image.icc_transform("srgb", embedded=True, black_point_compensation=True, depth=8 * strip.itemsize)
-        return np.dstack([vips.to_array(srgb), strip[..., colours:]])
+        self.steps.append(lambda strip: np.dstack([step(strip[..., :colours]), strip[..., colours:]]))
+
+    def _state_code_points(self) -> None:
+        """They overrule a profile and gamma. sRGB needs no name, and Display P3 has a profile, which is safer."""
+        metadata, is_held = self.metadata, "cicp" in self.target.holds
+        if not metadata.cicp or (is_held and self.target.name == "png" and metadata.icc):
+            return
+        primaries, transfer = metadata.cicp
+        if transfer in SRGB_TRANSFERS and primaries in (*SRGB_PRIMARIES, P3_PRIMARIES):
+            is_p3 = primaries == P3_PRIMARIES and self.source.colours == 3
+            icc = vips.library().Image.profile_load("p3") if is_p3 else b""
+            self.metadata = replace(metadata, cicp=metadata.cicp if is_held else None, look=(), icc=icc)
+        elif not is_held and metadata.icc:
+            self.metadata = replace(metadata.losing("HDR or wide-gamut code points"), cicp=None, look=())
+        elif not is_held:
+            raise ImageError(f"has HDR or wide-gamut colour that {self.target.title} cannot describe. Use -f png.")
+
+    def _apply_png_look(self) -> None:
+        """Only PNG can state a narrow range, a gamma or chromaticities."""
+        if self.metadata.narrow_range:
+            self._on_colours(full_range)
+        chunks = dict(self.metadata.look)
+        if self.metadata.icc or self.metadata.cicp or b"sRGB" in chunks:
+            return
+        gamma = int.from_bytes(chunks.get(b"gAMA", b"")) / 100_000
+        if gamma and abs(gamma - _USUAL_GAMMA) > 0.01:
+            self._on_colours(lambda colour: _raised(colour, _USUAL_GAMMA / gamma))
+        if len(chunks.get(b"cHRM", b"")) == 32 and self.source.colours == 3:
+            points = np.divide(struct.unpack(">8I", chunks[b"cHRM"]), 100_000)
+            if points.all() and np.abs(points - _SRGB_CHROMATICITIES).max() > 0.01:
+                white, *primaries = ([x, y, 1] for x, y in points.reshape(4, 2))
+                icc = _profile("rgb", whitepoint=white, primaries=np.ravel(primaries).tolist(), gamma=2.2)
+                self.metadata = replace(self.metadata, icc=icc)
+
+    def _change_colour_model(self) -> None:
+        source, profile = self.source, self.metadata.icc
+        changes_model = source.colours != self.stored.colours
+        if not changes_model and "icc" in self.target.holds:
+            return
+        self.metadata = replace(self.metadata, icc=b"")
+        if profile[16:20] != _ICC_SPACES[source.colours]:
+            profile = b""  # viewers ignore a profile for other channels
+        if profile or source.colours == 4:
+            self._on_colours(lambda colour: _to_srgb(colour, profile)[..., : self.stored.colours])
+        elif changes_model:
+            self._on_colours(lambda grey: grey.repeat(3, 2))
 
     def _on_white(self, strip: Pixels) -> Pixels:
         top = np.iinfo(strip.dtype).max
         white = np.float32(0 if self.stored.colours == 4 else top)
-        return _rounded(white + (strip[..., :-1] - white) * (strip[..., -1:] / np.float32(top)), strip.dtype.type)
+        return stored_as(white + (strip[..., :-1] - white) * (strip[..., -1:] / np.float32(top)), strip.dtype)
 
 
-def _rounded(values: Pixels, dtype: type[np.uint8 | np.uint16]) -> Pixels:
-    return np.clip(np.rint(values), 0, np.iinfo(dtype).max).astype(dtype)
+def _raised(colour: Pixels, power: float) -> Pixels:
+    top = np.iinfo(colour.dtype).max
+    return np.asarray(stored_as(top * np.linspace(0, 1, top + 1) ** power, colour.dtype)[colour])
 
 
-def _with_fewest_code_points(metadata: Metadata, target: Format) -> Metadata:
-    """sRGB needs no name, and Display P3 has a profile, which more viewers understand."""
-    if not metadata.cicp:
-        return metadata
-    primaries, transfer = metadata.cicp
-    if transfer in _SRGB_TRANSFERS and primaries in (*_SRGB_PRIMARIES, _P3_PRIMARIES):
-        icc = vips.library().Image.profile_load("p3") if primaries == _P3_PRIMARIES else b""
-        return replace(metadata, cicp=None, png_look=(), icc=metadata.icc or icc)  # the code points overruled gamma
-    if target.cicp or metadata.icc:
-        return metadata
-    raise ImageError(f"has HDR or wide-gamut colour that {target.title} cannot describe. Use -f png or -f avif.")
+def _to_srgb(colour: Pixels, profile: bytes) -> Pixels:
+    image = vips.with_fields(vips.from_array(colour, colour.shape[2]), {"icc-profile-data": profile})
+    return vips.to_array(
+        image.icc_transform("srgb", embedded=True, black_point_compensation=True, depth=8 * colour.itemsize)
+    )
 
 
-def _unusual_gamma(metadata: Metadata) -> float | None:
-    """A PNG's gamma, if it is in force and not what viewers assume without one."""
-    chunks = dict(metadata.png_look)
-    if metadata.icc or metadata.cicp or b"sRGB" in chunks:
-        return None
-    gamma = int.from_bytes(chunks.get(b"gAMA", b"")) / 100_000
-    return gamma if gamma and abs(gamma - _USUAL_GAMMA) > 0.01 else None
+def _profile(name: str, **definition: object) -> bytes:
+    import imagecodecs
+
+    return imagecodecs.cms_profile(name, **definition)  # type: ignore[arg-type]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from selfsr_cli.core.frame import Size
 from selfsr_cli.errors import ImageError
-from selfsr_cli.images.formats import FORMATS, Encoding
+from selfsr_cli.images.formats import BOOK, FORMATS, Encoding
 from selfsr_cli.images.picture import Picture
 
 _WORKING_BYTES = 12  # for each input pixel, beside the decoded frame: the core's float planes
@@ -33,10 +33,17 @@ def check_limits(
 
 
 def check_format(picture: Picture, sizes: Sequence[Size], encoding: Encoding) -> None:
-    """Raise ImageError if the format would lose frames or pages, or cannot be that large."""
+    """Raise ImageError if the format would lose frames, pages or bands, or cannot be that large."""
+    if encoding.format == BOOK.name:
+        raise ImageError("is one picture, and a CBZ is made only from a CBZ. Choose another output.")
     target = FORMATS[encoding.format]
+    for layout in picture.layouts:
+        is_exotic = layout.bits == 32 and layout.dtype.name not in ("float16", "float32")
+        if not target.bands and (layout.bands or (is_exotic and 32 in target.depths)):
+            what = f"{layout.channels} bands" if layout.bands else f"samples of {layout.dtype}"
+            raise ImageError(f"has {what}, which {target.title} cannot hold. Use -f tiff.")
     if len(sizes) > 1 and not target.pages and not (picture.animation and target.animation):
-        others = "-f png, webp, gif or avif" if picture.animation else "-f tiff"
+        others = "-f png, webp, gif, avif or jxl" if picture.animation else "-f tiff"
         raise ImageError(f"has {len(sizes)} {_parts(picture)}, and {target.title} holds only one. Use {others}.")
     for height, width in sizes:
         if max(height, width) > target.longest_side:

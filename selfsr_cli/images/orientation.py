@@ -16,6 +16,13 @@ def upright_size(size: Size, orientation: int) -> Size:
     return (size[1], size[0]) if _steps(orientation)[0] else size
 
 
+def upright_point(x: float, y: float, orientation: int) -> tuple[float, float]:
+    """As shares of the width and height."""
+    swap, rows, columns = _steps(orientation)
+    x, y = (y, x) if swap else (x, y)
+    return 1 - x if columns else x, 1 - y if rows else y
+
+
 def upright_pixels(pixels: Pixels, orientation: int) -> Pixels:
     swap, rows, columns = _steps(orientation)
     swapped = pixels.swapaxes(0, 1) if swap else pixels

@@ -19,6 +19,7 @@ class Output:
     quality: int
     lossless: bool  # wanted, where the format has the choice
     record: bytes  # marked
+    lost: list[str]  # metadata that is not kept; a writer adds what it finds no room for
 
     @property
     def layout(self) -> Layout:

@@ -5,16 +5,19 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from io import SEEK_END
-from typing import BinaryIO
+from typing import Any, BinaryIO, NoReturn, TypeVar
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from selfsr_cli.core.frame import Compression, Frame, Pixels, Size
 from selfsr_cli.errors import ImageError
-from selfsr_cli.images.formats import FORMATS, Format
+from selfsr_cli.images.formats import FORMATS, Encoding, Format
 from selfsr_cli.images.metadata import Metadata
 from selfsr_cli.images.orientation import upright_compression, upright_pixels
 from selfsr_cli.lazy import lazy
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -24,16 +27,24 @@ class Layout:
     size: Size  # upright
     colours: int = 3
     alpha: bool = False
-    bits: int = 8  # 10 and 12 are stretched to fill uint16; 32 is float32
-    float_stored_as: str = "float32"  # the file's own sample type, where that is read as float32
+    bits: int = 8  # 10 and 12 are stretched to fill uint16; 32 stands for `wide_type`
+    wide_type: str = "float32"  # any but uint8 and uint16
+    bands: tuple[int, ...] = ()  # between colour and alpha, each with its kind as TIFF's ExtraSamples numbers it
+    is_measurement: bool = False
+    no_data: float | None = None
+
+    @classmethod
+    def of(cls, size: Size, colours: int, alpha: bool, dtype: DTypeLike) -> "Layout":
+        name = np.dtype(dtype).name
+        return cls(size, colours, alpha, {"bool": 8, "uint8": 8, "uint16": 16}.get(name, 32), name)
 
     @property
     def channels(self) -> int:
-        return self.colours + self.alpha
+        return self.colours + len(self.bands) + self.alpha
 
     @property
-    def dtype(self) -> np.dtype[np.uint8 | np.uint16 | np.float32]:
-        return np.dtype({8: "uint8", 32: "float32"}.get(self.bits, "uint16"))
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype({8: "uint8", 32: self.wide_type}.get(self.bits, "uint16"))
 
     @property
     def area(self) -> int:
@@ -63,7 +74,16 @@ class Picture(ABC):
     lossless = True
     file_bytes = 0
     decodes_all_at_once = False
-    natural_format: Format = FORMATS["png"]  # its own, or the nearest that is written
+
+    @property
+    def natural_format(self) -> Format:
+        """Its own, or the nearest that is written."""
+        is_plain = all(each.bits < 32 and each.colours < 4 and not each.bands for each in self.layouts)
+        return FORMATS["png" if is_plain and (self.animation or len(self.layouts) == 1) else "tiff"]
+
+    def for_each_file(self, encoding: Encoding, call: "Callable[[Picture, Encoding], Result]") -> list[Result]:
+        """Call it with each picture that is encoded on its own: this one, or a book's pages."""
+        return [call(self, encoding)]
 
     @abstractmethod
     def metadata(self, page: int = 0) -> Metadata: ...
@@ -73,12 +93,22 @@ class Picture(ABC):
         """Decode one frame or page after another."""
 
 
+class Book(Picture):
+    """Pictures that each have a file of their own, within one file."""
+
+    @abstractmethod
+    def rewrite(
+        self, file: BinaryIO, encoding: Encoding, record: str, write: Callable[[BinaryIO, Picture, Encoding], None]
+    ) -> None:
+        """Write the book again, with what `write` puts into an empty file for each of its pages."""
+
+
 class PlainPicture(Picture):
     """Pixels that come from no file."""
 
     def __init__(self, frame: Frame) -> None:
         self.frame = frame
-        self.layouts = [Layout(frame.size, frame.colours, frame.alpha, 8 * frame.pixels.itemsize)]
+        self.layouts = [Layout.of(frame.size, frame.colours, frame.alpha, frame.pixels.dtype)]
 
     def metadata(self, page: int = 0) -> Metadata:
         return Metadata()
@@ -112,7 +142,8 @@ class PictureFile(Picture):
                 if pixels.shape != (*layout.size, layout.channels) or pixels.dtype != layout.dtype:
                     raise ValueError("its pixels do not match its header")
                 stored = self._compression(page)
-            yield Frame(pixels, layout.alpha, stored and upright_compression(stored, layout.size, orientation))
+            compression = stored and upright_compression(stored, layout.size, orientation)
+            yield Frame(pixels, layout.alpha, compression, len(layout.bands), layout.is_measurement, layout.no_data)
 
     @lazy
     def _data(self) -> bytes:
@@ -155,12 +186,19 @@ def reporting_damage() -> Iterator[None]:
     except Exception as error:  # decoders raise all kinds, from SyntaxError to IndexError
         if isinstance(error, OSError) and error.errno:
             raise
+        if isinstance(error, NotImplementedError):
+            refuse_kind(library_message(error))
         raise ImageError(
             f"is damaged or cut short ({library_message(error)}). Copy or export the file again."
         ) from error
 
 
+def refuse_kind(kind: str) -> NoReturn:
+    """For a file that is valid, as far as we know."""
+    raise ImageError(f"is of a kind that selfsr does not read ({kind}). Save it as PNG or a plain TIFF.")
+
+
 def library_message(error: Exception) -> str:
     """The first line of a library's complaint, safe for a terminal: it may quote the file."""
-    lines = (getattr(error, "detail", "") or str(error) or type(error).__name__).strip().splitlines()
+    lines = (str(error) or type(error).__name__).strip().splitlines()
     return "".join(character if character.isprintable() else "?" for character in "".join(lines[:1])[:160])

@@ -1,7 +1,7 @@
 """libvips: arrays in and out, and strips streamed through its encoders."""
 
-import struct
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, BinaryIO
 
@@ -9,15 +9,14 @@ import numpy as np
 
 from selfsr_cli.core.frame import Pixels
 from selfsr_cli.errors import ImageError
-from selfsr_cli.images.exif import LONG, SHORT, Tag, pack_directory
-from selfsr_cli.images.picture import Layout, library_message
+from selfsr_cli.images.codecs.tiff_writing import storage_tags
+from selfsr_cli.images.ifd import LONG8, Structure, Tag
+from selfsr_cli.images.picture import Layout
 
 Image = Any  # pyvips has no types
-_SAMPLES = {"uchar": "u1", "char": "i1", "ushort": "u2", "short": "i2", "uint": "u4", "int": "i4", "float": "f4"}
 _GATHERED_BYTES = 16 << 20  # a smaller image is quicker to hand over whole
 _HEAD_BYTES = 1024
 _ROWS_PER_READ = 16
-_LONG8 = 16
 
 
 @cache
@@ -33,10 +32,22 @@ def library() -> Any:
 def load(loader: str, data: bytes, fail_on: str = "warning", **options: object) -> Image:
     """Open lazily, to be read once from the top. By default libvips would fill in for damaged data."""
     source = library().Source.new_from_memory(data)
-    image = library().Operation.call(f"{loader}load_source", source, access="sequential", fail_on=fail_on, **options)
+    with _decoding():
+        image = library().Operation.call(
+            f"{loader}load_source", source, access="sequential", fail_on=fail_on, **options
+        )
     # libvips only borrows `data`. This is how pyvips ties a source to an image, and to all that are made from it.
     image._references.append(source)
     return image
+
+
+@contextmanager
+def _decoding() -> Iterator[None]:
+    """libvips has one error text for all threads, so it may speak of another file. It is never passed on."""
+    try:
+        yield
+    except library().Error:
+        raise ValueError("its pixels cannot be decoded") from None
 
 
 def field(image: Image, name: str, default: Any = b"") -> Any:
@@ -44,15 +55,18 @@ def field(image: Image, name: str, default: Any = b"") -> Any:
 
 
 def to_array(image: Image) -> Pixels:
-    sample = _SAMPLES.get(image.format, "f8")
-    return np.frombuffer(image.write_to_memory(), sample).reshape(image.height, image.width, image.bands)
+    with _decoding():
+        data = image.write_to_memory()
+    return np.frombuffer(data, {"uchar": "u1", "ushort": "u2"}[image.format]).reshape(image.height, image.width, -1)
 
 
 def to_frames(image: Image, height: int) -> Iterator[Pixels]:
     """The frames of an 8-bit animation, which libvips stacks into one tall image."""
     region = library().Region.new(image)
     for top in range(0, image.height, height):
-        yield np.frombuffer(region.fetch(0, top, image.width, height), np.uint8).reshape(height, image.width, -1)
+        with _decoding():
+            data = region.fetch(0, top, image.width, height)
+        yield np.frombuffer(data, np.uint8).reshape(height, image.width, -1)
 
 
 def from_array(pixels: Pixels, colours: int) -> Image:
@@ -117,7 +131,7 @@ def encode(
                 rows.finish()
     except vips.Error as error:
         if not failures:
-            raise ImageError(f"could not be encoded ({library_message(error)}). Try another format.") from error
+            raise ImageError("could not be encoded. Try another format.") from error
     if failures:
         raise failures.pop()
     sink.flush()
@@ -180,19 +194,15 @@ class _RowsAsTiff:
 
 
 def _tiff_header(layout: Layout) -> bytes:
-    height, width = layout.size
-    step = layout.nbytes // height * _ROWS_PER_READ
-    starts = range(0, layout.nbytes, step)
-    tags = {
-        256: Tag(LONG, width),
-        257: Tag(LONG, height),
-        258: Tag(SHORT, (8 * layout.dtype.itemsize,) * layout.channels),
-        262: Tag(SHORT, {1: 1, 3: 2, 4: 5}[layout.colours]),
-        273: Tag(_LONG8, tuple(starts)),  # Pillow moves these past the directory
-        277: Tag(SHORT, layout.channels),
-        278: Tag(LONG, _ROWS_PER_READ),
-        279: Tag(_LONG8, tuple(min(step, layout.nbytes - start) for start in starts)),
-    }
-    if layout.alpha:
-        tags[338] = Tag(SHORT, 2)
-    return struct.pack("<2sHHHQ", b"II", 43, 8, 0, 16) + pack_directory(tags, 16, big=True)
+    step = layout.nbytes // layout.size[0] * _ROWS_PER_READ
+    starts, structure = range(0, layout.nbytes, step), Structure(big=True)
+    lengths = Tag(LONG8, tuple(min(step, layout.nbytes - start) for start in starts))
+
+    def header(length: int) -> bytes:
+        tags = storage_tags(layout, _ROWS_PER_READ) | {
+            273: Tag(LONG8, [length + start for start in starts]),
+            279: lengths,
+        }
+        return structure.header() + structure.pack(tags, 16)
+
+    return header(len(header(0)))

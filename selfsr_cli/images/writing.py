@@ -6,9 +6,10 @@ from typing import BinaryIO
 
 from selfsr_cli.core.frame import Pixels, Size
 from selfsr_cli.errors import ImageError
-from selfsr_cli.images.conversion import Conversion, stored_layout
-from selfsr_cli.images.formats import DEFAULT_QUALITY, FORMATS, Encoding, Format
+from selfsr_cli.images.conversion import Conversion, stored_layout, target_of
+from selfsr_cli.images.formats import DEFAULT_QUALITY, Encoding, Format
 from selfsr_cli.images.limits import check_format
+from selfsr_cli.images.metadata.placement import Placement
 from selfsr_cli.images.output import Output
 from selfsr_cli.images.picture import Picture
 from selfsr_cli.images.record import mark
@@ -21,20 +22,22 @@ def write_picture(
     frames: Iterable[Iterable[Pixels]],
     encoding: Encoding,
     record: str = "",
-) -> None:
+) -> list[str]:
     """Encode `frames`, the full-width strips of each of the picture's frames at `sizes`, into an empty file.
 
     Strips are asked for in order, as the encoder needs them, and maybe from another thread while this one waits.
-    What they or the file raise comes out unchanged. For TIFF the file must be seekable and readable.
+    What they or the file raise comes out unchanged. For TIFF the file must be seekable.
+    Returns what the source states and the file does not, though the user did not ask for it to go.
     """
-    target = FORMATS[encoding.format]
     check_format(picture, sizes, encoding)
+    animated = picture.animation is not None
+    target = target_of(encoding, animated)
     if 32 not in target.depths and any(layout.bits == 32 for layout in picture.layouts):
         _check_unit_range(picture, target)
-    animated = picture.animation is not None
-    layouts = [stored_layout(*pair, target, animated) for pair in zip(picture.layouts, sizes, strict=True)]
+    layouts = [stored_layout(*pair, target) for pair in zip(picture.layouts, sizes, strict=True)]
+    pages = {layout.size: size for layout, size in zip(picture.layouts, sizes, strict=True)}
     conversions = [
-        Conversion(source, stored, picture.metadata(page).revised(source.size, stored.size, encoding), target)
+        Conversion(source, stored, picture.metadata(page), Placement(source.size, stored.size, pages), encoding, target)
         for page, (source, stored) in enumerate(zip(picture.layouts[: 1 if animated else None], layouts, strict=False))
     ]
     output = Output(
@@ -45,12 +48,14 @@ def write_picture(
         quality=DEFAULT_QUALITY if encoding.quality is None else encoding.quality,
         lossless=picture.lossless and encoding.quality is None,
         record=mark(record),
+        lost=[what for conversion in conversions for what in conversion.metadata.lost],
     )
     import_module(f"selfsr_cli.images.codecs.{target.name}").write(file, output)
+    return list(dict.fromkeys(output.lost))
 
 
 def _check_unit_range(picture: Picture, target: Format) -> None:
     for frame in picture.frames():
         low, high = float(frame.pixels.min()), float(frame.pixels.max())
-        if low < -1 / 255 or high > 256 / 255:
+        if not (low >= -1 / 255 and high <= 256 / 255):
             raise ImageError(f"has values from {low:g} to {high:g}, and {target.title} holds only 0 to 1. Use -f tiff.")

@@ -39,7 +39,7 @@ def test_json_and_verbose_tell_the_degradation(invoke):
     draw("a.png")
     result = invoke("a.png", "--json", "-v", "-m", "linear-mapping", "--set", "degradation.noise=3")
     (line,) = lines(result.stdout)
-    assert list(line) == ["input", "output", "status", "reason", "error", "seconds", "degradation"]
+    assert list(line) == ["input", "output", "status", "reason", "error", "seconds", "degradation", "notes"]
     assert line["degradation"]["noise"] == 3 and line["seconds"] > 0
     assert "a.png -> a_x2.png: done" in result.stderr and "noise=3" in result.stderr
 

@@ -12,7 +12,6 @@ from selfsr_cli.core.degrade import degrade
 from selfsr_cli.core.frame import Frame
 from selfsr_cli.core.pyramid import examples_below
 from selfsr_cli.core.tiles import cut, spans
-from selfsr_cli.errors import ImageError
 
 PHOTOS = [data.astronaut()[20:260, 120:360], data.camera()[60:300, 140:380], data.coffee()[40:280, 180:420]]
 SIDES = st.integers(1, 40)
@@ -145,12 +144,6 @@ def test_every_range_is_upscaled_as_well_as_bytes(dtype, black, white):
     result = upscale((black + small / 255 * (white - black)).astype(dtype), 2)
     assert result.dtype == dtype
     assert psnr((result - black) / (white - black) * 255, PHOTOS[1]) > psnr(upscale(small, 2), PHOTOS[1]) - 0.25
-
-
-@pytest.mark.parametrize("value", [np.nan, np.inf])
-def test_values_that_are_not_numbers_are_refused(value):
-    with pytest.raises(ImageError, match="NaN"):
-        upscale(np.array([[0, value]], np.float32), 2)
 
 
 def disc(side):

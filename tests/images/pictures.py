@@ -72,11 +72,19 @@ def read(data):
 
 
 def convert(data, format, record="test:1", **encoding):
+    return _written(data, format, record, **encoding)[0]
+
+
+def lost(data, format, **encoding):
+    return _written(data, format, "test:1", **encoding)[1]
+
+
+def _written(data, format, record, **encoding):
     picture, file = open_picture(BytesIO(data)), BytesIO()
     sizes = [(2 * layout.size[0], 2 * layout.size[1]) for layout in picture.layouts]
     frames = (np.array_split(doubled(frame.pixels), min(3, frame.size[0])) for frame in picture.frames())
-    write_picture(file, picture, sizes, frames, Encoding(format, **encoding), record)
-    return file.getvalue()
+    notes = write_picture(file, picture, sizes, frames, Encoding(format, **encoding), record)
+    return file.getvalue(), notes
 
 
 def opened(data):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import tifffile
-from images.pictures import by_opencv, error, opened, raw_png, saved, smooth
+from images.pictures import by_opencv, doubled, error, opened, raw_png, saved, smooth
 from PIL import Image
 
 
@@ -30,10 +30,10 @@ def test_a_folder_of_hard_cases(selfsr, tmp_path):
     tifffile.imwrite(folder / "heights.tif", heights)
     tifffile.imwrite(folder / "holes.tif", np.where(heights > 2000, np.nan, heights))
 
-    done = selfsr("upscale", "in", "-o", "out", "-c", "fast", status=1)
+    selfsr("upscale", "in", "-o", "out", "-c", "fast")
 
     out = tmp_path / "out"
-    assert "holes.tif" in done.stderr and not (out / "holes.tif").exists()
+    assert np.array_equal(np.isnan(tifffile.imread(out / "holes.tif")), doubled(heights > 2000))
     assert (by_opencv((out / "dot.png").read_bytes()) == 40_000).all()
     shown = np.array(Image.open(out / "hidden.png"))
     assert shown[shown[..., 3] > 0, 1].max() <= 1

@@ -88,7 +88,7 @@ def test_broken_exif_does_not_cost_the_picture(place, junk, format):
 def test_strip_leaves_only_what_affects_the_look(format):
     output = convert(camera_jpeg(), format, strip=True)
     assert not any(private in output for private in (b"Maker", b"2020:01", b"dc:source", b"caption", b"a note"))
-    if format != "gif":
+    if format in WITH_METADATA:
         result = opened(output)
         assert 0x8825 not in result.getexif()
         assert (result.info["icc_profile"], dpi_of(result)) == (ICC, (300, 300))
@@ -106,7 +106,7 @@ def test_no_dpi_is_invented():
     source = saved(smooth(), "PNG")
     assert "dpi" not in opened(convert(source, "png")).info
     assert opened(convert(source, "jpeg")).info["jfif_unit"] == 0
-    assert opened(convert(source, "tiff")).tag_v2[296] == 1
+    assert not {282, 283, 296} & set(opened(convert(source, "tiff")).tag_v2)
 
 
 def test_unequal_dpi_turns_with_the_picture():
@@ -148,8 +148,8 @@ def test_the_record_replaces_the_sources_own(format, strip, tmp_path):
 @pytest.mark.parametrize("format", FORMATS)
 @pytest.mark.parametrize("frames", [1, 2])
 def test_the_record_is_found_beside_large_metadata_and_pixels(format, frames, tmp_path):
-    if frames > 1 and format == "jpeg":
-        pytest.skip("JPEG has one frame")
+    if frames > 1 and format in ("jpeg", "tga"):
+        pytest.skip("it has one frame")
     packet = XMP.replace(b"more", b"long " * 80_000)
     pixels = np.random.default_rng(0).integers(0, 256, (frames, 150, 200, 3), np.uint8)
     source = raw_png(list(pixels), [(b"iTXt", b"XML:com.adobe.xmp" + bytes(5) + packet)])

@@ -47,26 +47,33 @@ def test_tiff_keeps_its_sample_type(dtype, channels, model):
 
 
 @pytest.mark.parametrize("channels", [1, 3])
-def test_float64_tiff_passes_as_float32(channels):
+def test_float64_tiff_keeps_its_precision(channels):
     pixels = smooth(channels, np.float64) * 1e6
     result = by_opencv(convert(tiff(pixels.squeeze(), photometric="rgb" if channels == 3 else None), "tiff"))
     assert result.dtype == np.float64
-    assert np.array_equal(result, doubled(pixels).astype(np.float32))
+    assert np.array_equal(result, doubled(pixels))
 
 
 @pytest.mark.parametrize(
-    "options", [{"tile": (16, 16)}, {"byteorder": ">"}, {"bigtiff": True}, {"compression": "zlib", "predictor": True}]
+    "options",
+    [
+        {"tile": (16, 16)},
+        {"byteorder": ">"},
+        {"bigtiff": True, "byteorder": ">"},
+        {"compression": "zlib", "predictor": True},
+        *({"compression": name} for name in ("zstd", "lzma", "lzw", "packbits", "lerc", "png")),
+    ],
 )
 def test_tiff_is_read_however_it_is_stored(options):
     pixels = smooth(3, np.uint16)
     assert np.array_equal(by_opencv(convert(tiff(pixels, **options), "tiff")), doubled(pixels))
 
 
-def test_tiff_with_separate_planes():
-    pixels = smooth()
-    assert np.array_equal(
-        read(tiff(pixels.transpose(2, 0, 1), photometric="rgb", planarconfig="separate"))[0].pixels, pixels
-    )
+@pytest.mark.parametrize("options", [{}, {"tile": (16, 16)}, {"bitspersample": 10}])
+def test_tiff_with_separate_planes(options):
+    pixels = smooth(3, np.uint16) >> 6
+    data = tiff(pixels.transpose(2, 0, 1), photometric="rgb", planarconfig="separate", **options)
+    assert np.array_equal(read(data)[0].pixels >> 6 * ("bitspersample" in options), pixels)
 
 
 def test_tiff_that_counts_from_white():
@@ -80,10 +87,11 @@ def test_premultiplied_tiff_becomes_straight():
     assert error(frame.pixels[0, 0], (199, 100, 0, 128)) <= 0.5
 
 
-def test_lab_tiff_becomes_rgb():
-    pixels = smooth()
-    data = pyvips.Image.new_from_array(pixels, interpretation="srgb").colourspace("labs").tiffsave_buffer()
-    assert error(read(data)[0].pixels / 257, pixels) < 1
+@pytest.mark.parametrize("bits", [8, 16])
+def test_lab_tiff_becomes_rgb(bits):
+    lab = np.array(Image.fromarray(smooth()).convert("LAB"))  # by LittleCMS, under D50 as in Photoshop
+    stored = lab if bits == 8 else lab * np.array([257, 256, 256], np.uint16)
+    assert error(read(tiff(stored, photometric="cielab"))[0].pixels / 257, smooth()) < 1
 
 
 def test_pages_keep_their_own_size_type_and_dpi_and_previews_go():

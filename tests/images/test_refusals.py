@@ -6,6 +6,7 @@ import sys
 import zlib
 from io import BytesIO
 
+import imagecodecs
 import numpy as np
 import pytest
 import tifffile
@@ -22,6 +23,10 @@ FRAMES = [smooth(seed=seed) for seed in range(3)]
 FILES = {
     **{format: saved(FRAMES[0], format) for format in ("PNG", "JPEG", "TIFF", "WEBP", "GIF", "AVIF", "BMP")},
     **{f"{format} frames": saved(FRAMES, format) for format in ("PNG", "TIFF", "WEBP", "GIF", "AVIF")},
+    **{format: saved(FRAMES[0], format) for format in ("DDS", "PPM", "JPEG2000")},
+    "TGA": saved(FRAMES[0], "TGA")[:-26],  # without its footer
+    "JXL": bytes(imagecodecs.jpegxl_encode(FRAMES[0])),
+    "restarts": saved(FRAMES[0], "JPEG", restart_marker_blocks=1),
     "progressive": saved(FRAMES[0], "JPEG", progressive=True),
     "deflated": saved(FRAMES, "TIFF", compression="tiff_adobe_deflate"),
 }
@@ -60,8 +65,8 @@ def test_a_bad_checksum_in_the_pixels_is_refused(name):
 def test_channels_that_are_not_alpha_are_not_taken_for_it():
     file = BytesIO()
     tifffile.imwrite(file, smooth(4), photometric="rgb", extrasamples=["unspecified"])
-    with pytest.raises(ImageError, match="4 in all"):
-        read(file.getvalue())
+    with pytest.raises(ImageError, match="4 bands, which PNG cannot hold"):
+        convert(file.getvalue(), "png")
 
 
 def claiming(width, height):

@@ -37,14 +37,15 @@ def estimates(
     earlier: Frame | None = None
     choice = _AS_DRAWN
     is_stated = "auto" not in (stated.blur, stated.resample, stated.noise)
-    for frame in frames:
+    for whole in frames:
+        frame = next(whole.parts())
         found = None if is_stated and stated.compression == 0 else quantisation_in(frame)
         if not is_stated:
             own = choose(features) if (features := features_of(frame, scale, found)) else _AS_DRAWN
             share = min(_LEAST_FOLLOWING + _difference(frame, earlier) / _CUT, 1) if earlier else 1
             choice = Choice(*((1 - share) * old + share * new for old, new in zip(choice, own, strict=True)))
         earlier = frame
-        yield frame, _decided(frame, scale, stated, choice, found)
+        yield whole, _decided(frame, scale, stated, choice, found)
 
 
 def quantisation_in(frame: Frame) -> Quantisation | None:
@@ -61,7 +62,7 @@ def quantisation_in(frame: Frame) -> Quantisation | None:
 
 def _difference(frame: Frame, other: Frame) -> float:
     ours, theirs = (Sample(each).scaled(each.pixels[::4, ::4]) for each in (frame, other))
-    return float(np.abs(ours - theirs).mean())
+    return float(np.nan_to_num(np.abs(ours - theirs)).mean())
 
 
 def _decided(

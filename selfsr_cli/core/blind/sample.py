@@ -23,7 +23,7 @@ def noise_gain(planes: int) -> float:
 
 
 class Sample:
-    """Square blocks from all over a frame, none of which touches a transparent pixel. There may be none.
+    """Square blocks from all over a frame, none of which touches a transparent or masked pixel. There may be none.
 
     They are `most` or fewer of those that start at `origin` and at every `stride` from there.
     """
@@ -43,16 +43,16 @@ class Sample:
         blocks = self._blocks()
         if self.frame.alpha:
             blocks = blocks[(blocks[..., -1] > 0).all(axis=1), :, :-1]
+        if self.frame.levels.has_gaps:
+            blocks = blocks[~self.frame.is_masked(blocks).any(axis=(1, 2))]
         return self.scaled(blocks)
 
     def scaled(self, colours: Pixels) -> Floats:
         """Some of the frame's colour values, rounded to 0..255 so that depth does not change an estimate."""
-        low, high = self.frame.levels
-        values = colours.astype(np.float32)
         if colours.dtype == np.uint8:
-            return values
-        with np.errstate(all="ignore"):  # the upscaler is the one to refuse NaN and infinity
-            return np.nan_to_num(np.rint((values - low) * np.float32(255 / (high - low))), posinf=0, neginf=0)
+            return colours.astype(np.float32)
+        black, white = map(np.float64, self.frame.levels[:2])
+        return np.asarray(np.rint((colours.clip(black, white) - black) * (255 / (white - black))), np.float32)
 
     @lazy
     def luma(self) -> Floats:

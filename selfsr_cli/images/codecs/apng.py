@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from selfsr_cli.core.frame import Pixels
-from selfsr_cli.images.codecs.png_chunks import deflated
+from selfsr_cli.images.codecs.png_chunks import deflated, packed
 from selfsr_cli.images.metadata import Chunk
 from selfsr_cli.images.output import Output
 from selfsr_cli.images.picture import Animation, Layout
@@ -24,9 +24,29 @@ def read_animation(chunks: list[Chunk]) -> Animation | None:
     return Animation(lambda: delays, plays=int.from_bytes(header[4:]))
 
 
-def decode(data: bytes, layout: Layout) -> Iterator[Pixels]:
-    _, animation = cv2.imdecodeanimation(np.frombuffer(data, np.uint8))
+def decode(chunks: list[Chunk], layout: Layout) -> Iterator[Pixels]:
+    _, animation = cv2.imdecodeanimation(np.frombuffer(packed(_without_poster(chunks)), np.uint8))
     return map(layout.from_opencv, animation.frames)
+
+
+def as_still(chunks: list[Chunk]) -> list[Chunk]:
+    """For an animation of one frame, or none."""
+    return [chunk for chunk in _without_poster(chunks) if chunk[0] not in (b"acTL", b"fcTL", b"fdAT")]
+
+
+def _without_poster(chunks: list[Chunk]) -> list[Chunk]:
+    """Pixels before the first frame are for viewers that cannot animate. That frame takes their place."""
+    names = [name for name, _ in chunks]
+    if b"acTL" not in names or b"fcTL" not in names or names.index(b"fcTL") < names.index(b"IDAT"):
+        return chunks
+    kept, frames, numbers = [], 0, count()
+    for name, data in chunks:
+        frames += name == b"fcTL"
+        if name == b"fdAT" and frames == 1:
+            kept.append((b"IDAT", data[4:]))
+        elif name != b"IDAT":
+            kept.append((name, next(numbers).to_bytes(4) + data[4:] if name in (b"fcTL", b"fdAT") else data))
+    return kept
 
 
 def chunks(output: Output, animation: Animation) -> Iterator[Chunk]:

@@ -7,9 +7,10 @@ from PIL import AvifImagePlugin
 
 from selfsr_cli.core.frame import Compression, Pixels
 from selfsr_cli.images import pillow
-from selfsr_cli.images.exif import Exif
+from selfsr_cli.images.codecs import heic, heif
 from selfsr_cli.images.formats import FORMATS
 from selfsr_cli.images.metadata import Metadata
+from selfsr_cli.images.metadata.exif import Exif
 from selfsr_cli.images.orientation import upright_size
 from selfsr_cli.images.picture import Animation, Layout, PictureFile, reporting_damage
 
@@ -21,9 +22,9 @@ class Reader(PictureFile):
     def _read_header(self) -> list[Layout]:
         image = self._open()
         info = image.info  # Pillow states the container's orientation as EXIF
-        self.found = Metadata(
-            info.get("icc_profile", b""), exif=Exif.of_block(info.get("exif")), xmp=info.get("xmp", b"")
-        )
+        icc = info.get("icc_profile", b"")
+        cicp = heic.stated_space(*heic.code_points(heif.primary_properties(self._data))[:2], icc)
+        self.found = Metadata(icc, cicp, exif=Exif.of_block(info.get("exif")), xmp=info.get("xmp", b""))
         if image.n_frames > 1:
             self.animation = Animation(self._delays, plays=0)
         size = upright_size((image.height, image.width), self._orientation(0))

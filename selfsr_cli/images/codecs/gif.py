@@ -17,7 +17,8 @@ from selfsr_cli.images.metadata import Metadata
 from selfsr_cli.images.output import Output
 from selfsr_cli.images.picture import Animation, Layout, PictureFile
 
-_LOOPING = b"!\xff\x0bNETSCAPE2.0"
+_LOOPING, _TRAILER = b"!\xff\x0bNETSCAPE2.0", b";"
+_ASPECT = 12  # a byte of the header: 64 times a pixel's width over its height, less 15
 _PALETTE_SAMPLES = 1 << 20
 
 
@@ -25,18 +26,20 @@ class Reader(PictureFile):
     natural_format = FORMATS["gif"]
 
     def _read_header(self) -> list[Layout]:
-        count = GifImageFile(_Whole(self._data)).n_frames
-        image = vips.load("gif", self._data)
+        self.whole = self._data + _TRAILER  # which some writers leave off
+        count = GifImageFile(_Whole(self.whole)).n_frames
+        image = vips.load("gif", self.whole)
         if count > 1:
             self.animation = Animation(lambda: image.get("delay"), image.get("loop"))
         return [Layout((image.height, image.width), 3, image.bands == 4)] * count
 
     def _read_metadata(self, page: int) -> Metadata:
         comment = GifImageFile(BytesIO(self._data)).info.get("comment")
-        return Metadata(comments=(comment,) if comment else ())
+        shape = (64, self._data[_ASPECT] + 15) if self._data[_ASPECT] not in (0, 49) else None
+        return Metadata(shape=shape, comments=(comment,) if comment else ())
 
     def _decode(self) -> Iterator[Pixels]:
-        return vips.to_frames(vips.load("gif", self._data, n=-1), self.layouts[0].size[0])
+        return vips.to_frames(vips.load("gif", self.whole, n=-1), self.layouts[0].size[0])
 
 
 class _Whole(BytesIO):
@@ -92,7 +95,13 @@ def _encode(file: BinaryIO, output: Output, strips: Iterator[Pixels], palette: l
 
     stacked = replace(output.layout, size=(height * len(output.layouts), width))
     comments = [comment for comment in (output.record, *output.metadata.comments) if comment]
-    vips.encode(file, stacked, strips, save, lambda head: _with_comments(head, comments))
+    vips.encode(file, stacked, strips, save, lambda head: _with_comments(_with_aspect(head, output.metadata), comments))
+
+
+def _with_aspect(head: bytes, metadata: Metadata) -> bytes:
+    across, down = metadata.dpi or metadata.shape or (1, 1)
+    aspect = min(max(round(64 * down / across) - 15, 1), 255) if across != down else 0
+    return head[:_ASPECT] + bytes([aspect]) + head[_ASPECT + 1 :]
 
 
 def _with_comments(head: bytes, comments: list[bytes]) -> bytes:

@@ -3,6 +3,7 @@
 import os
 import struct
 from collections.abc import Iterable, Iterator
+from io import BytesIO
 from typing import BinaryIO
 
 import numpy as np
@@ -13,12 +14,16 @@ from selfsr_cli.images.metadata import Chunk
 from selfsr_cli.images.picture import Layout
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
+BROKEN = b"????"
 _FILTER_UP = 2
 _BLOCK_BYTES = 1 << 19  # rows are filtered and deflated while they are in the cache
 
 
 def read_chunks(file: BinaryIO, passing_over: tuple[bytes, ...] = ()) -> Iterator[Chunk]:
-    """Walk the whole file, since metadata may follow the pixels; that also finds a cut before any work is done."""
+    """Walk the whole file, since metadata may follow the pixels; that also finds a cut before any work is done.
+
+    An ancillary chunk with a wrong checksum comes under the name BROKEN, as viewers pass over it.
+    """
     end = file.seek(0, os.SEEK_END)
     file.seek(len(SIGNATURE))
     while file.tell() + 12 <= end:
@@ -30,9 +35,12 @@ def read_chunks(file: BinaryIO, passing_over: tuple[bytes, ...] = ()) -> Iterato
             continue
         data = file.read(length)
         if file.read(4) != _checksum(name, data):
-            raise ValueError(f"its {name.decode('latin-1')} chunk has a wrong checksum")
+            if name[:1].isupper() or name in (b"acTL", b"fcTL", b"fdAT", b"tRNS"):
+                raise ValueError(f"its {name.decode('latin-1')} chunk has a wrong checksum")
+            name = BROKEN
         yield name, data
-    raise EOFError("it ends too early")
+    if file.tell() > end:  # only the last chunk, which is empty, may be missing
+        raise EOFError("it ends too early")
 
 
 def write_chunks(file: BinaryIO, chunks: Iterable[Chunk]) -> None:
@@ -40,6 +48,12 @@ def write_chunks(file: BinaryIO, chunks: Iterable[Chunk]) -> None:
         file.write(len(data).to_bytes(4) + name)
         file.write(data)
         file.write(_checksum(name, data))
+
+
+def packed(chunks: Iterable[Chunk]) -> bytes:
+    file = BytesIO()
+    write_chunks(file, [*chunks, (b"IEND", b"")])
+    return SIGNATURE + file.getvalue()
 
 
 def header(layout: Layout) -> Chunk:

@@ -1,62 +1,101 @@
-"""TIFF, written by tifffile, which takes pages of any size and type."""
+"""TIFF, written strip by strip. tifffile would invent a resolution, and cannot write EXIF's directories."""
 
-import struct
 from collections.abc import Iterator
 from io import SEEK_END
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
-import tifffile
 from isal import isal_zlib
 
 from selfsr_cli.core.frame import Pixels
-from selfsr_cli.images import exif, xmp
-from selfsr_cli.images.exif import Tag
-from selfsr_cli.images.metadata import Metadata
+from selfsr_cli.images.ifd import BYTE, GPS, LONG, LONG8, PHOTO, SHORT, UNDEFINED, Directory, Structure, Tag, text
+from selfsr_cli.images.metadata import Metadata, xmp
+from selfsr_cli.images.metadata.calibration import PHOTOMETRIC, PLANAR
+from selfsr_cli.images.metadata.exif import DESCRIPTION, Exif
 from selfsr_cli.images.output import Output
 from selfsr_cli.images.picture import Layout
 
-DESCRIPTION, XMP, IPTC, ICC = 270, 700, 33723, 34675
+XMP, IPTC, ICC = 700, 33723, 34675
 # The tags of a page that describe its subject, not its storage.
-DESCRIPTIVE = {269, DESCRIPTION, 271, 272, 285, 305, 306, 315, 316, 18246, 18249, 33432, *range(0x9C9B, 0x9CA0)}
-SUBDIRECTORIES = (exif.PHOTO, exif.GPS)
+DESCRIPTIVE = {
+    269,
+    DESCRIPTION,
+    271,
+    272,
+    285,
+    305,
+    306,
+    315,
+    316,
+    18246,
+    18249,
+    33432,
+    *range(0x9C9B, 0x9CA0),
+    PHOTO,
+    GPS,
+}
+_COMPRESSION, _OFFSETS, _LENGTHS, _PREDICTOR = 259, 273, 279, 317
+_DEFLATE, _DIFFERENCES, _STRAIGHT_ALPHA = 8, 2, 2
 _STRIP_BYTES, _MOST_STRIPS = 1 << 18, 8192
 _LARGEST_CLASSIC = 2**32 - 2**26  # with room for directories, and for data that deflating enlarges
 
 
+def storage_tags(layout: Layout, rows_per_strip: int) -> Directory:
+    """For interleaved samples without compression."""
+    extra = layout.bands + (_STRAIGHT_ALPHA,) * layout.alpha
+    return {
+        256: Tag(LONG, layout.size[1:]),
+        257: Tag(LONG, layout.size[:1]),
+        258: Tag(SHORT, (8 * layout.dtype.itemsize,) * layout.channels),
+        PHOTOMETRIC: Tag(SHORT, ({1: 1, 3: 2, 4: 5}[layout.colours],)),
+        277: Tag(SHORT, (layout.channels,)),
+        278: Tag(LONG, (rows_per_strip,)),
+        PLANAR: Tag(SHORT, (1,)),
+        **({338: Tag(SHORT, extra)} if extra else {}),
+        339: Tag(SHORT, (1 + "uif".index(layout.dtype.kind),) * layout.channels),
+    }
+
+
 def write(file: BinaryIO, output: Output) -> None:
     pages = output.pages * len(output.layouts) if output.animation else output.pages
-    big = sum(layout.area * layout.channels * _sample(layout).itemsize for layout in output.layouts) > _LARGEST_CLASSIC
-    with tifffile.TiffWriter(tifffile.FileHandle(file, name="image"), bigtiff=big, byteorder="<") as tiff:
-        for number, (layout, metadata, strips) in enumerate(zip(output.layouts, pages, output.frames, strict=True)):
-            sample = _sample(layout)
-            height, width = layout.size
-            rows = min(height, max(_STRIP_BYTES * height // layout.nbytes, 1 + height // _MOST_STRIPS))
-            tiff.write(
-                (_deflated(strip, sample) for strip in _regrouped(strips, rows)),
-                shape=layout.size if layout.channels == 1 else (height, width, layout.channels),
-                dtype=sample,
-                photometric={1: "minisblack", 3: "rgb", 4: "separated"}[layout.colours],
-                planarconfig=None if layout.channels == 1 else "contig",
-                extrasamples=["unassalpha"] if layout.alpha else None,
-                rowsperstrip=rows,
-                compression="adobe_deflate",
-                predictor=_is_predicted(sample),
-                resolution=metadata.dpi,
-                software=False,
-                metadata=None,
-                extratags=list(_extra_tags(metadata, b"" if number else output.record)),
-            )
-    if any(code in metadata.exif.tags for metadata in pages for code in SUBDIRECTORIES):
-        _append_subdirectories(file, pages, big)
+    structure = Structure(big=sum(layout.nbytes for layout in output.layouts) > _LARGEST_CLASSIC)
+    file.write(structure.header())
+    for number, (layout, metadata, strips) in enumerate(zip(output.layouts, pages, output.frames, strict=True)):
+        if DESCRIPTION in metadata.calibration | metadata.exif.tags:
+            metadata = metadata.with_comments_in_exif()
+            output.lost.extend(metadata.lost)
+        tags = _metadata_tags(metadata, b"" if number else output.record)
+        _write_page(file, structure, layout, tags, strips, is_last=number == len(pages) - 1)
 
 
-def _sample(layout: Layout) -> np.dtype[Any]:
-    return np.dtype(layout.float_stored_as) if layout.bits == 32 else layout.dtype
+def _write_page(
+    file: BinaryIO, structure: Structure, layout: Layout, tags: Directory, strips: Iterator[Pixels], is_last: bool
+) -> None:
+    """The directory comes first, and is filled in once the strips have their places."""
+    height, start = layout.size[0], file.tell()
+    rows = min(height, max(_STRIP_BYTES * height // layout.nbytes, 1 + height // _MOST_STRIPS))
+    is_predicted = layout.dtype.kind in "iu" and layout.dtype.itemsize <= 2  # ImageJ reads no wider differences
+    tags = storage_tags(layout, rows) | {_COMPRESSION: Tag(SHORT, (_DEFLATE,))} | tags
+    tags |= {_PREDICTOR: Tag(SHORT, (_DIFFERENCES,))} if is_predicted else {}
+    planes = layout.channels if tags[PLANAR].value == (2,) else 1
+    offsets, lengths = places = np.zeros((2, planes, -(-height // rows)), np.int64)
 
+    def directory(following: int) -> bytes:
+        stored = (Tag(LONG8 if structure.big else LONG, each.ravel().tolist()) for each in places)
+        return structure.pack(tags | dict(zip((_OFFSETS, _LENGTHS), stored, strict=True)), start, following)
 
-def _is_predicted(sample: np.dtype[Any]) -> bool:
-    return sample.kind in "iu" and sample.itemsize <= 4
+    file.write(directory(0))
+    for row, strip in enumerate(_regrouped(strips, rows)):
+        for plane, samples in enumerate(np.split(strip, planes, axis=2)):
+            if is_predicted:
+                samples = np.diff(samples, axis=1, prepend=np.zeros_like(samples[:, :1]))
+            data = isal_zlib.compress(np.ascontiguousarray(samples, layout.dtype.newbyteorder("<")).data, 1)
+            offsets[plane, row], lengths[plane, row] = file.tell(), file.write(data)
+    file.write(bytes(file.tell() % 2))
+    end = file.tell()
+    file.seek(start)
+    file.write(directory(0 if is_last else end))
+    file.seek(0, SEEK_END)
 
 
 def _regrouped(strips: Iterator[Pixels], rows: int) -> Iterator[Pixels]:
@@ -70,43 +109,10 @@ def _regrouped(strips: Iterator[Pixels], rows: int) -> Iterator[Pixels]:
         yield left
 
 
-def _deflated(strip: Pixels, sample: np.dtype[Any]) -> bytes:
-    """tifffile streams a page only as strips that are already compressed."""
-    if strip.dtype.kind == "f" and sample.kind != "f":
-        strip = np.clip(np.rint(strip, dtype=np.float64), np.iinfo(sample).min, np.iinfo(sample).max)
-    elif sample == np.float16:
-        strip = np.clip(strip, np.finfo(np.float16).min, np.finfo(np.float16).max)
-    strip = np.ascontiguousarray(strip, sample)
-    if _is_predicted(sample):
-        strip = tifffile.TIFF.PREDICTORS[2](strip, axis=1)
-    return isal_zlib.compress(strip.data, 1)
-
-
-def _extra_tags(metadata: Metadata, record: bytes) -> Iterator[tuple[int, int, int, Any, bool]]:
-    tags = {code: tag for code, tag in metadata.exif.tags.items() if code in DESCRIPTIVE}
-    if metadata.comments:
-        tags.setdefault(DESCRIPTION, Tag(exif.ASCII, b"\n".join(metadata.comments)))
-    # tifffile refuses the tags that point to subdirectories, so the codes before theirs hold their places.
-    tags |= {code - 1: Tag(exif.LONG, 0) for code in SUBDIRECTORIES if code in metadata.exif.tags}
-    tags[XMP] = Tag(exif.BYTE, xmp.with_record(metadata.xmp, record))
-    tags[IPTC] = Tag(exif.UNDEFINED, metadata.iptc)
-    tags[ICC] = Tag(exif.UNDEFINED, metadata.icc)
-    return ((code, tag.type, 1, tag.value, True) for code, tag in tags.items() if _is_simple(tag))
-
-
-def _is_simple(tag: Tag) -> bool:
-    return isinstance(tag.value, bytes | int) and tag.value != b""
-
-
-def _append_subdirectories(file: BinaryIO, pages: list[Metadata], big: bool) -> None:
-    file.seek(0)
-    written: list[Any] = list(tifffile.TiffFile(file, name="image").pages)
-    for page, metadata in zip(written, pages, strict=True):
-        for code in SUBDIRECTORIES:
-            if code in metadata.exif.tags:
-                end = file.seek(0, SEEK_END)
-                start = end + end % 2
-                file.write(bytes(end % 2) + exif.pack_directory(metadata.exif.tags[code].value, start, big=big))
-                file.seek(page.tags[code - 1].offset)
-                file.write(struct.pack("<HHQQ", code, 16, 1, start) if big else struct.pack("<HHII", code, 4, 1, start))
-    file.seek(0, SEEK_END)
+def _metadata_tags(metadata: Metadata, record: bytes) -> Directory:
+    tags = {DESCRIPTION: text(b"\n".join(metadata.comments))} if metadata.comments else {}
+    tags |= {code: tag for code, tag in metadata.exif.little_endian().tags.items() if code in DESCRIPTIVE}
+    tags |= Exif().with_resolution(metadata.dpi, metadata.shape).tags
+    blocks = {XMP: Tag(BYTE, xmp.with_record(metadata.xmp, record))}
+    blocks |= {IPTC: Tag(UNDEFINED, metadata.iptc), ICC: Tag(UNDEFINED, metadata.icc)}
+    return tags | {code: tag for code, tag in blocks.items() if tag.value} | metadata.calibration

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from selfsr_cli.core.frame import Compression, Pixels
-from selfsr_cli.images import pillow, vips, xmp
-from selfsr_cli.images.exif import Exif
+from selfsr_cli.images import pillow, vips
 from selfsr_cli.images.formats import FORMATS
-from selfsr_cli.images.metadata import Metadata
+from selfsr_cli.images.metadata import Metadata, xmp
+from selfsr_cli.images.metadata.exif import Exif
 from selfsr_cli.images.orientation import upright_size
 from selfsr_cli.images.output import Output
 from selfsr_cli.images.picture import Animation, Layout, PictureFile
@@ -55,10 +55,11 @@ def write(file: BinaryIO, output: Output) -> None:
         lossless=output.lossless,
         quality=0 if output.lossless else output.quality,  # when lossless, this is effort
         method=1 if output.lossless else 2,
+        exact=True,  # keeps the colour under clear pixels
         kmin=0,
         kmax=0,  # a key frame would encode still parts anew
         icc_profile=metadata.icc,
-        exif=metadata.exif.with_dpi(metadata.dpi).block(),
+        exif=metadata.exif.with_resolution(metadata.dpi, metadata.shape).block(),
         xmp=xmp.with_record(metadata.xmp, output.record, last=True),
     )
     if output.animation and output.layout.alpha and encoded[12:16] == b"VP8X":
