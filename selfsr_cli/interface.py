@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from selfsr_cli.batch.blas import one_blas_thread
-from selfsr_cli.batch.job import Job, Outcome, Task
+from selfsr_cli.batch.job import STREAM, Job, Outcome, Task
 from selfsr_cli.batch.one_file import do_file
-from selfsr_cli.batch.sizes import Sizing
+from selfsr_cli.batch.sizes import Sizing, paper_of, sizing_of
 from selfsr_cli.batch.system import usable_cores
 from selfsr_cli.config.loading import Config, load_settings
 from selfsr_cli.config.ranges import checked_dpi, checked_scale
@@ -67,22 +67,30 @@ def upscale_file(
     denoise: float | None = None,
     width: int | None = None,
     height: int | None = None,
+    short_side: int | None = None,
+    print: str | None = None,
     quality: int | None = None,
     dpi: Literal["keep", "scale"] | float = "keep",
     strip: bool = False,
+    keep_times: bool = False,
     overwrite: bool = False,
     max_megapixels: float = 2000,
     jobs: int | None = None,
 ) -> Outcome:
     """Do what `selfsr upscale SOURCE -o TARGET` does, with the options of the same names.
 
-    The scale is 2 unless a `width`, a `height` or both to fit within are given. The target's suffix sets its format.
+    The scale is 2 unless a size is given; `width` and `height` together are --fit. The target's suffix sets its format.
     Returns the fields of a `--json` line; `status` is "done", or "skipped" if the target needs no work from this call.
     Raises ImageError if the source cannot be read or the target may not be written, SettingsError for bad arguments.
     """
-    source, target = os.fsdecode(source), os.fsdecode(target)
-    if scale is not None and (width, height) != (None, None):
-        raise SettingsError("scale cannot be combined with width or height.")
+    source, target = _path("source", source), _path("target", target)
+    sizing = sizing_of(
+        None if scale is None else checked_scale(scale),
+        (_count("width", width), _count("height", height)),
+        _count("short_side", short_side),
+        None if print is None else paper_of(print),
+        checked_dpi(dpi),
+    )
     if not format_of_suffix(os.path.splitext(target)[1]) or os.path.isdir(target):
         raise SettingsError(
             f"target is {target}, but it must be a file with the suffix of one of {', '.join(FORMATS)}."
@@ -91,10 +99,11 @@ def upscale_file(
         raise ImageError(f"{source} is a folder. Call upscale_file for each image in it.")
     job = Job(
         load_settings(config, method=method, sharpen=sharpen, denoise=denoise),
-        Sizing(checked_scale(2 if scale is None else scale), _count("width", width), _count("height", height)),
+        sizing,
         quality=_count("quality", quality, most=100),
         dpi=checked_dpi(dpi),
         strip=bool(strip),
+        keep_times=bool(keep_times),
         max_megapixels=_positive("max_megapixels", max_megapixels),
         existing="overwrite" if overwrite else "check",
     )
@@ -124,6 +133,12 @@ def _frame_of(array: object) -> Frame:
 
 def _workers(jobs: int | None) -> Workers:
     return Workers(_count("jobs", jobs) or usable_cores())
+
+
+def _path(name: str, value: Any) -> str:
+    if not isinstance(value, str | bytes | os.PathLike) or "\0" in (path := os.fsdecode(value)) or not path:
+        raise SettingsError(f"{name} is {value!r}, but it must be a path.")
+    return os.path.join(os.curdir, path) if path == STREAM else path
 
 
 def _count(name: str, value: Any, most: float = math.inf) -> int | None:

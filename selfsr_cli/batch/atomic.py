@@ -1,5 +1,6 @@
 """Writing a file so that it appears whole or not at all, and so that two runs never write it at once."""
 
+import errno
 import hashlib
 import os
 import re
@@ -10,6 +11,10 @@ from contextlib import contextmanager, suppress
 from threading import Lock
 from typing import BinaryIO
 
+from selfsr_cli.batch.permissions import create, make_folder
+
+_NO_LOCKS = (errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP, errno.ENOSYS, errno.EINVAL)
+_ABANDONED_SECONDS = 24 * 3600  # without locks, only its age tells a stray from another run's work
 _STRAY = re.compile(r"(\.selfsr-[0-9a-f]{24})\.(?:lock|part)")
 _PATIENCE = 0.1  # seconds: outlasts another run's look at a lock for strays, but not its work on the file
 
@@ -44,16 +49,18 @@ class Claim:
         self._path, self.partial = path, f"{stem}.part"
 
     @contextmanager
-    def open(self) -> Iterator[BinaryIO]:
-        """A new, seekable file, which is on the disk when the block ends."""
+    def open(self, source: os.stat_result | None = None, date: os.stat_result | None = None) -> Iterator[BinaryIO]:
+        """A new, seekable file, which is on the disk when the block ends. It is as private as `source`."""
         with suppress(FileNotFoundError):
             os.unlink(self.partial)
         with _held.adding():
-            file = open(self.partial, "x+b")  # noqa: SIM115
+            file = create(self.partial, source, replacing=self._path)
         with file:
             yield file
             file.flush()
             os.fsync(file.fileno())  # else a power cut could leave half a file whose record says that it is done
+        if date:
+            os.utime(self.partial, ns=(date.st_atime_ns, date.st_mtime_ns))
 
     def publish(self) -> None:
         with _held.adding():  # once abandoned, a partial file of this name is another run's
@@ -61,14 +68,14 @@ class Claim:
 
 
 @contextmanager
-def claim(path: str) -> Iterator[Claim]:
+def claim(path: str, source_folder: str | None = None) -> Iterator[Claim]:
     """Lock `path`, making its folder if need be, or raise BusyError. Whatever is not published is removed."""
     folder, name = os.path.split(path)
-    os.makedirs(folder or ".", exist_ok=True)
+    make_folder(folder, like=source_folder)
     # A hash, because the name may already be as long as the file system allows.
     stem = os.path.join(folder, f".selfsr-{hashlib.sha256(os.fsencode(name)).hexdigest()[:24]}")
-    with _locked(stem, _PATIENCE):
-        yield Claim(path, stem)
+    with _locked(stem, _PATIENCE) as own:
+        yield Claim(path, own)
 
 
 def clear_strays(folder: str, enters: Callable[[str], bool] = lambda subfolder: False) -> None:
@@ -76,8 +83,10 @@ def clear_strays(folder: str, enters: Callable[[str], bool] = lambda subfolder: 
     with suppress(OSError), os.scandir(folder or ".") as entries:
         for entry in entries:
             if stray := _STRAY.fullmatch(entry.name):
-                with suppress(BusyError, OSError), _locked(os.path.join(folder, stray[1]), 0):
-                    pass
+                stem = os.path.join(folder, stray[1])
+                with suppress(BusyError, OSError), _locked(stem, 0) as own:
+                    if own != stem and time.time() - entry.stat().st_mtime > _ABANDONED_SECONDS:
+                        _clear(stem)
             elif not entry.name.startswith(".") and entry.is_dir(follow_symlinks=False) and enters(entry.path):
                 clear_strays(entry.path, enters)
 
@@ -91,20 +100,28 @@ def abandon_claims() -> None:
 
 
 @contextmanager
-def _locked(stem: str, patience: float) -> Iterator[None]:
+def _locked(stem: str, patience: float) -> Iterator[str]:
+    """Give the stem that is ours. On a share without locks that is a new one, so two runs at worst both do a file."""
     from filelock import FileLock, Timeout
 
-    lock, deadline = FileLock(f"{stem}.lock"), time.monotonic() + patience
+    lock, deadline = FileLock(f"{stem}.lock", fallback_to_soft=False), time.monotonic() + patience
     while True:
         with _held.adding(), suppress(Timeout):
-            lock.acquire(blocking=False)
+            try:
+                lock.acquire(blocking=False)
+            except OSError as error:
+                if error.errno not in _NO_LOCKS:
+                    raise
+                with suppress(OSError):
+                    os.unlink(f"{stem}.lock")
+                stem = os.path.join(os.path.dirname(stem), f".selfsr-{os.urandom(12).hex()}")
             _held.stems.add(stem)
             break
         if time.monotonic() >= deadline:
             raise BusyError
         time.sleep(patience / 5)
     try:
-        yield
+        yield stem
     finally:
         # Unlinking comes before releasing, or it could remove a lock that the next holder has just taken.
         with _held.guard:

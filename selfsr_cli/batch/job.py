@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, BinaryIO, Literal, NamedTuple
 
+from selfsr_cli.batch.identity import Place
+from selfsr_cli.batch.paths import Paths
 from selfsr_cli.batch.sizes import Sizing
 from selfsr_cli.lazy import lazy
 
@@ -16,7 +18,7 @@ if TYPE_CHECKING:
 
 STREAM = "-"  # stdin as a source, stdout as an output
 
-Status = Literal["done", "skipped", "failed", "planned"]
+Status = Literal["done", "skipped", "failed", "planned", "pruned"]
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Job:
     strip: bool = False
     max_megapixels: float = 2000
     existing: Literal["check", "overwrite", "skip"] = "check"
+    keep_times: bool = False
     dry_run: bool = False
     base: str = ""  # where relative paths start, for a process with another working folder
 
@@ -48,7 +51,10 @@ class Job:
         return open_picture(file)
 
     def sizes(self, picture: "Picture") -> list[tuple[int, int]]:
-        return [self.sizing.of(layout.size) for layout in picture.layouts]
+        if not self.sizing.paper:
+            return [self.sizing.of(layout.size) for layout in picture.layouts]
+        pages = enumerate(picture.layouts)
+        return [self.sizing.of(layout.size, picture.metadata(page).pixel_height) for page, layout in pages]
 
     def renderer(self) -> "Callable[[Rendering], Degradation | None]":
         """The call that writes an output, and returns the degradation that it assumed."""
@@ -60,32 +66,29 @@ class Job:
         return os.path.join(self.base, name) if self.base else name
 
 
-class Place(NamedTuple):
-    """Where a source's folder is. Either form identifies it, so the outputs may move alone or along with it."""
-
-    absolute: str
-    from_output: str
-
-    @classmethod
-    def of(cls, source_folder: str, output_folder: str) -> "Place":
-        absolute = os.path.realpath(source_folder)
-        try:
-            return cls(absolute, os.path.relpath(absolute, os.path.realpath(output_folder)))
-        except ValueError:  # another drive
-            return cls(absolute, absolute)
-
-
 class Task(NamedTuple):
     """One input and its output, spelled as the user would."""
 
     source: str
     output: str
     place: Place
-    output_is_input: bool = False  # whatever exists at the output's path is another of the run's inputs
+    output_is_input: bool = False  # whatever exists at the output's path is one of the run's inputs
+    lineage: int = 0  # of the command, for the output's record
 
     @classmethod
     def between(cls, source: str, output: str) -> "Task":
-        return cls(source, output, Place.of(os.path.dirname(source), os.path.dirname(output)))
+        real = Paths().real
+        place = Place.of(real(os.path.dirname(source)), real(os.path.dirname(output)))
+        return cls(source, output, place, os.path.lexists(output) and real(source) == real(output))
+
+
+class Orphan(NamedTuple):
+    """An output whose source is gone."""
+
+    source: str
+    output: str
+    record: str
+    top: str = ""  # the output folder, which stays even if it is emptied
 
 
 class Outcome(NamedTuple):
@@ -101,7 +104,7 @@ class Outcome(NamedTuple):
     notes: tuple[str, ...] = ()  # what the output lacks of its source's metadata
 
 
-Plan = Iterator[Task | Outcome]  # an outcome is an input that has failed already
+Plan = Iterator[Task | Outcome | Orphan]  # an outcome is an input that has failed or been skipped already
 
 
 def failure(source: str, output: str | None, reason: str, message: str) -> Outcome:

@@ -15,11 +15,11 @@ from selfsr_cli.batch.atomic import BusyError, Claim, claim
 from selfsr_cli.batch.job import STREAM, Job, Outcome, Task, failure
 from selfsr_cli.batch.memory import budget
 from selfsr_cli.batch.record import seal
-from selfsr_cli.batch.reruns import judging
+from selfsr_cli.batch.reruns import judging, refresh
 from selfsr_cli.batch.source import Source, reading
 from selfsr_cli.core.workers import Workers
 from selfsr_cli.errors import ImageError
-from selfsr_cli.images.formats import BOOK, FORMATS, Encoding, format_of_suffix
+from selfsr_cli.images.formats import BOOK, FORMATS, RAW_SUFFIXES, Encoding, format_of_suffix
 
 if TYPE_CHECKING:
     from selfsr_cli.core.blind.degradation import Degradation
@@ -63,17 +63,22 @@ def output_pixels(task: Task, job: Job) -> int:
     """From the header alone; 0 if it cannot be told."""
     try:
         with Source(task, job).open() as file:
-            sizes = job.sizes(job.picture(file))
+            picture = job.picture(file)
+            each = picture.for_each_file(_encoding(task, job, picture), lambda one, _: job.sizes(one))
     except Exception:  # the task reports it
         return 0
-    return sum(height * width for height, width in sizes)
+    return sum(height * width for sizes in each for height, width in sizes)
 
 
 def _do(task: Task, job: Job, workers: Workers, advance: Callable[[int], None]) -> Outcome:
     source = Source(task, job)
     verdict = judging(task, job, source)
     if (first_verdict := verdict()).status != "planned":
+        if first_verdict.reason == "up to date" and not job.dry_run:
+            refresh(task, job, source)
         return first_verdict
+    if os.path.splitext(task.source)[1].lower() in RAW_SUFFIXES:  # many pose as a TIFF of their preview
+        raise ImageError("is a camera's raw file. Develop it to TIFF or JPEG first.")
     from selfsr_cli.images.limits import check_limits, memory_needed
 
     def memory_within_limits(picture: "Picture", encoding: Encoding) -> int:
@@ -91,7 +96,8 @@ def _do(task: Task, job: Job, workers: Workers, advance: Callable[[int], None]) 
         with budget.reserve(needed, files=workers.jobs + 1), _destination(task, job) as destination:
             if (locked_verdict := verdict()).status != "planned":  # another run may have just done it
                 return locked_verdict
-            with destination.open() as output:
+            status = None if source.is_stream else source.status
+            with destination.open(status, date=status if job.keep_times else None) as output:
                 made = _make(output, source, picture, encoding, job, workers, advance)
             source.check_unchanged()
             if (last_verdict := verdict()).status != "planned":  # a user may have saved a file there since
@@ -150,7 +156,8 @@ def _encoding(task: Task, job: Job, picture: "Picture") -> Encoding:
     if stated is None:
         stated = FORMATS[job.format] if job.format and picture.natural_format != BOOK else picture.natural_format
     alpha_is_data = job.chosen.settings.alpha == "separate"
-    return Encoding(stated.name, job.quality, job.strip, job.dpi, job.format, alpha_is_data)
+    dpi, paper = (job.sizing.paper.dpi, job.sizing.paper.inches) if job.sizing.paper else (job.dpi, None)
+    return Encoding(stated.name, job.quality, job.strip, dpi, paper, job.format, alpha_is_data)
 
 
 class _Timed:
@@ -187,7 +194,7 @@ class _Stdout:
     def __init__(self, spool: BinaryIO) -> None:
         self._spool = spool
 
-    def open(self) -> AbstractContextManager[BinaryIO]:
+    def open(self, source: object, date: object) -> AbstractContextManager[BinaryIO]:
         return nullcontext(self._spool)
 
     def publish(self) -> None:
@@ -204,5 +211,5 @@ def _destination(task: Task, job: Job) -> Iterator[Claim | _Stdout]:
         with tempfile.TemporaryFile() as spool:
             yield _Stdout(spool)
     else:
-        with claim(job.path(task.output)) as claimed:
+        with claim(job.path(task.output), None if task.source == STREAM else task.place.absolute) as claimed:
             yield claimed

@@ -3,7 +3,8 @@
 import os
 
 from selfsr_cli.batch.atomic import clear_strays
-from selfsr_cli.batch.inputs import Selection, has_image_suffix
+from selfsr_cli.batch.identity import has_image_suffix
+from selfsr_cli.batch.inputs import Selection
 from selfsr_cli.batch.job import STREAM, Plan, Task
 from selfsr_cli.batch.names import Naming
 from selfsr_cli.batch.walk import Walk
@@ -15,6 +16,8 @@ def plan(selection: Selection, naming: Naming, tidy: bool = True) -> Plan:
     """Check the usage now, and find the inputs lazily. With `tidy`, clear what killed runs left on the way."""
     sources, output = [*selection.named, *selection.listed], naming.output
     is_one_file = len(sources) == 1 and not os.path.isdir(sources[0])
+    if selection.prune and all(source == STREAM or os.path.isfile(source) for source in sources):
+        raise SettingsError("--prune needs a folder as an input, to tell which sources are gone.")
     if STREAM in sources or output == STREAM:
         if not is_one_file:
             raise SettingsError("stdin and stdout carry one image. Give one input, or a folder for -o.")

@@ -1,13 +1,15 @@
 """Whether a task is due, from what lies at its output's path."""
 
 import os
+import shutil
 import stat
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 
+from selfsr_cli.batch.atomic import BusyError, claim
 from selfsr_cli.batch.job import STREAM, Job, Outcome, Task, failure
-from selfsr_cli.batch.record import Record, is_untouched
+from selfsr_cli.batch.record import Record, is_untouched, record_at, rewrite
 from selfsr_cli.batch.source import Source
 from selfsr_cli.errors import ImageError
 from selfsr_cli.images.record import read_record
@@ -49,12 +51,12 @@ def judge(task: Task, job: Job, source: Source, thorough: bool = True) -> Outcom
     path = job.path(task.output)
     if task.output == STREAM or (there := _occupant(path)) is None:
         return planned("new")
-    if os.path.samestat(there, source.status):
+    if os.path.samestat(there, source.status) and there.st_ino:
         return kept("output is an input", "is the input itself", "Choose another output with -o.")
     if job.existing == "skip":
         return skipped("output exists")
     if task.output_is_input:
-        return kept("output is an input", "is another of the inputs", "Choose another output with -o.")
+        return kept("output is an input", "is one of the inputs", "Choose another output with -o.")
     if not stat.S_ISREG(there.st_mode):
         return kept(
             "foreign output", "exists and is not an ordinary file", "Move it, or choose another output with -o."
@@ -66,23 +68,41 @@ def judge(task: Task, job: Job, source: Source, thorough: bool = True) -> Outcom
     if (record := Record.parse(text)) is None:
         return kept("foreign output", "has a record that this version of selfsr cannot read, so it was kept")
 
-    if source.is_stream and not thorough:
-        return planned("in doubt")
-    same_place = record.absolute_place == source.places[0] or record.relative_place == source.places[1]
-    looks_same = same_place and record.stamp == source.stamp
-    if looks_same and record.settings == source.settings:
-        return skipped("up to date")
     if not thorough:
-        return planned("in doubt")
-    same_bytes = looks_same or record.content == source.content
+        is_plain = source.look_like(record) and record.settings == source.settings
+        is_settled = is_plain and record.has_path_of(task.place, source.name) and not _is_misdated(there, source, job)
+        return skipped("up to date") if is_settled else planned("in doubt")
+    same_bytes = source.look_like(record) or record.content == source.hash
     if same_bytes and record.settings == source.settings:
         return skipped("up to date")
-    if not same_bytes and not same_place:
+    if not same_bytes and not source.is_at(record) and not record.is_from_earlier(task.place, source.name):
         return kept("foreign output", "was made from another source, so it was kept")
     with open(path, "rb") as file:
         if not is_untouched(file, record):
             return kept("edited output", "is out of date but was edited since selfsr wrote it, so it was kept")
     return planned("settings changed" if same_bytes else "source changed")
+
+
+def refresh(task: Task, job: Job, source: Source) -> None:
+    """For an output that is up to date: note where its source is and how it looks now, and keep its date."""
+    path = job.path(task.output)
+    with suppress(OSError, BusyError):  # the output is right without it
+        source.remember()
+        if (record := record_at(path)) and not source.is_stream and not record.has_path_of(task.place, source.name):
+            with claim(path) as claimed, open(path, "rb") as old:
+                if is_untouched(old, record) and not os.path.islink(path):
+                    with claimed.open(date=os.fstat(old.fileno())) as new:
+                        old.seek(0)
+                        shutil.copyfileobj(old, new)
+                        rewrite(new, record, source.placed(record))
+                    claimed.publish()
+        if _is_misdated(os.stat(path), source, job):
+            os.utime(path, ns=(source.status.st_atime_ns, source.status.st_mtime_ns))
+
+
+def _is_misdated(output: os.stat_result, source: Source, job: Job) -> bool:
+    step = 0.01 if output.st_mtime % 1 else 2  # seconds, on exFAT and on FAT
+    return job.keep_times and abs(output.st_mtime - source.status.st_mtime) > step
 
 
 def _occupant(path: str) -> os.stat_result | None:

@@ -7,9 +7,11 @@ from queue import Empty, Queue, SimpleQueue
 from threading import Thread
 from typing import Any, Protocol, TypeVar
 
-from selfsr_cli.batch.job import STREAM, Job, Outcome, Plan, Task
+from selfsr_cli.batch.job import STREAM, Job, Orphan, Outcome, Plan, Task
 from selfsr_cli.batch.one_file import output_pixels
+from selfsr_cli.batch.pruning import prune
 from selfsr_cli.batch.reruns import glance
+from selfsr_cli.batch.system import check_address_space
 
 Work = TypeVar("Work")
 Advance = Callable[[str, int], None]  # an input's name, and more pixels of its output
@@ -38,9 +40,12 @@ class Watcher(Protocol):
 
 
 def run(plan: Plan, job: Job, executor: Executor, watcher: Watcher) -> None:
-    tasks = _due(plan, job, watcher)
+    orphans: list[Orphan] = []
+    tasks = _due(plan, job, watcher, orphans)
     try:
         for outcome in executor.run(_surveyed(tasks, job, watcher) if watcher.wants_total else tasks, watcher.advance):
+            watcher.finish(outcome)
+        for outcome in filter(None, (prune(orphan, job.dry_run) for orphan in orphans)):
             watcher.finish(outcome)
     except BaseException:
         executor.abandon()
@@ -98,13 +103,16 @@ def in_flight(
         yield next_ended()
 
 
-def _due(plan: Plan, job: Job, watcher: Watcher) -> Iterator[Task]:
+def _due(plan: Plan, job: Job, watcher: Watcher, orphans: list[Orphan]) -> Iterator[Task]:
     for step in plan:
         if isinstance(step, Outcome):
             watcher.finish(step)
+        elif isinstance(step, Orphan):
+            orphans.append(step)
         elif outcome := glance(step, job):
             watcher.finish(outcome)
         else:
+            check_address_space()
             yield step
 
 

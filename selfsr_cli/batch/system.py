@@ -1,12 +1,16 @@
-"""Everything that depends on the operating system: cores, memory, library threads and signals."""
+"""Everything that depends on the operating system: cores, memory, library threads, signals and folders."""
 
 import math
 import os
 import signal
+import struct
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
+
+from selfsr_cli.errors import SelfsrError
 
 _THREAD_VARIABLES = (
     "OMP_NUM_THREADS",
@@ -16,7 +20,9 @@ _THREAD_VARIABLES = (
     "OPENCV_FOR_THREADS_NUM",
     "VIPS_CONCURRENCY",
 )
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from malloc.h
+_AT_FDCWD, _STATX_BTIME = -100, 0x800  # from fcntl.h and stat.h
+_LIBRARY_SPACE, _SPACE_FOR_A_CORE = 900 << 20, 48 << 20  # addresses for code, and for threads' stacks and buffers
 
 
 def hold_library_threads() -> None:
@@ -33,6 +39,38 @@ def keep_freed_memory() -> None:
             mallopt = ctypes.CDLL(None).mallopt
             mallopt(_M_MMAP_THRESHOLD, 32 << 20)
             mallopt(_M_TRIM_THRESHOLD, 64 << 20)
+            if _address_limit() < math.inf:  # each thread's own arena would reserve 64 MB of it
+                mallopt(_M_ARENA_MAX, 1)
+
+
+@cache
+def check_address_space() -> None:
+    """Libraries that find none while they load crash or hang."""
+    if (limit := _address_limit()) < (needed := _space_before_images()):
+        raise SelfsrError(
+            f"ulimit -v allows {int(limit) >> 20:,} MB, and selfsr needs {needed >> 20:,} MB of addresses to start.\n"
+            "Raise it, or limit the memory with a cgroup instead."
+        )
+
+
+def cache_folder() -> str:
+    return os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "selfsr")
+
+
+def birth_of(folder: str) -> str | None:
+    """Its inode and time of creation, which outlast a rename and are never handed out again; None where unknown."""
+    with suppress(OSError, AttributeError):
+        status = os.stat(folder)
+        if sys.platform != "linux":
+            return f"{status.st_ino}@{status.st_birthtime}"
+        import ctypes
+
+        result = ctypes.create_string_buffer(256)
+        ctypes.CDLL(None).statx(_AT_FDCWD, os.fsencode(folder), 0, _STATX_BTIME, result)
+        known, seconds, nanoseconds = struct.unpack_from("I76xqI", result)
+        if known & _STATX_BTIME and nanoseconds:  # a coarser clock could give two folders the same time
+            return f"{status.st_ino}@{seconds}.{nanoseconds}"
+    return None
 
 
 def usable_cores(root: Path = Path("/")) -> int:
@@ -58,10 +96,21 @@ def memory_at_hand(root: Path = Path("/")) -> float:
             (limit,) = map(int, _words(group, "memory.max", "memory.limit_in_bytes"))
             statistics = _words(group, "memory.stat")  # what it counts as cache is given back on demand
             room = min(room, limit - _after("anon" if "anon" in statistics else "total_rss", statistics))
-    with suppress(ValueError):  # ulimit -v
-        limit = _after("space", _words(root / "proc/self", "limits"))
-        room = min(room, limit - 1024 * _after("VmSize:", _words(root / "proc/self", "status")))
+    with suppress(ValueError):
+        taken = max(1024 * _after("VmSize:", _words(root / "proc/self", "status")), _LIBRARY_SPACE)
+        room = min(room, _address_limit(root) - taken)
     return room
+
+
+def _address_limit(root: Path = Path("/")) -> float:
+    """ulimit -v"""
+    with suppress(ValueError):
+        return _after("space", _words(root / "proc/self", "limits"))
+    return math.inf
+
+
+def _space_before_images() -> int:
+    return _LIBRARY_SPACE + _SPACE_FOR_A_CORE * usable_cores()
 
 
 @contextmanager

@@ -52,4 +52,9 @@ def degrade(
 
     chosen = load_settings(config, overrides)
     job = DegradeJob(chosen, Sizing(scale), existing="overwrite" if overwrite else "check", seed=seed)
-    run_batch(job, Selection(inputs, recursive=recursive), LosslessNaming(output, f"div{scale:g}"), Reporter())
+    run_batch(
+        job,
+        Selection(inputs, recursive=recursive),
+        LosslessNaming(output, f"div{scale:g}"),
+        Reporter(recursive=recursive),
+    )

@@ -49,11 +49,13 @@ def evaluate(
       selfsr evaluate originals/ --set degradation.noise=5 --blind --json
       selfsr evaluate originals/ -s 4 --results other-tool/
     """
+    from selfsr_cli.batch.system import check_address_space, exit_on_signals, usable_cores
+
+    check_address_space()
     from selfsr_cli.batch.inputs import Selection
-    from selfsr_cli.batch.job import STREAM, Outcome
+    from selfsr_cli.batch.job import STREAM, Outcome, Task
     from selfsr_cli.batch.plan import plan
-    from selfsr_cli.batch.system import exit_on_signals, usable_cores
-    from selfsr_cli.cli.reporting import resume_collecting
+    from selfsr_cli.cli.reporting import no_images, resume_collecting
     from selfsr_cli.cli.running import check_paths
     from selfsr_cli.cli.scoreboard import Scoreboard
     from selfsr_cli.core.workers import Workers
@@ -76,9 +78,10 @@ def evaluate(
             "Evaluate each alone, or state one degradation for all with --set."
         )
     naming = LosslessNaming(results or output, "evaluated")
-    steps = list(plan(Selection(originals, recursive=options["recursive"]), naming, tidy=output is not None))
+    planned = plan(Selection(originals, recursive=options["recursive"]), naming, tidy=output is not None)
+    steps = [step for step in planned if isinstance(step, Task) or (isinstance(step, Outcome) and step.error)]
     if not steps:
-        raise SettingsError("No images found. Subfolders are entered only with -r.")
+        raise SettingsError(no_images(options["recursive"]))
     evaluator = Evaluator(
         rivals,
         scale,

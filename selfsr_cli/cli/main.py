@@ -1,5 +1,6 @@
 """The `selfsr` command, and the one place where errors become messages and exit statuses."""
 
+from contextlib import suppress
 from typing import Any, NoReturn
 
 import click
@@ -32,7 +33,8 @@ class _Commands(click.Group):
 def _fail(message: str, status: int) -> NoReturn:
     from selfsr_cli.cli.reporting import error_text
 
-    click.echo(error_text(message), err=True)
+    with suppress(OSError):
+        click.echo(error_text(message), err=True)
     raise click.exceptions.Exit(status)
 
 

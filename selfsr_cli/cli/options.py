@@ -64,20 +64,31 @@ def _fit(text: str) -> tuple[int, int]:
     return _side(width), _side(height)
 
 
+def _paper(text: str) -> object:
+    from selfsr_cli.batch.sizes import paper_of
+
+    return paper_of(text)
+
+
 def size_options(command: Command) -> Command:
     """Gives what `chosen_sizing` takes."""
     width = click.option("--width", type=_side, metavar="PIXELS", help="A target width instead, aspect kept.")
     height = click.option("--height", type=_side, metavar="PIXELS", help="A target height instead, aspect kept.")
     fit = click.option("--fit", type=_fit, metavar="WxH", help="The largest size within this instead, aspect kept.")
-    return scale_option(default=None)(width(height(fit(command))))
+    short = click.option("--short-side", type=_side, metavar="PIXELS", help="A target for the shorter side instead.")
+    paper = click.option(
+        "--print", type=_paper, metavar="WxHcm", help="Paper to fit on instead, at 300 DPI or --dpi. Also mm or in."
+    )
+    return scale_option(default=None)(width(height(fit(short(paper(command))))))
 
 
 def chosen_sizing(options: Mapping[str, Any]) -> "Sizing":
-    from selfsr_cli.batch.sizes import Sizing
+    from selfsr_cli.batch.sizes import sizing_of
 
     sides = options["width"], options["height"]
-    at_most_one({"--scale": options["scale"], "--width or --height": any(sides), "--fit": options["fit"]})
-    return Sizing(options["scale"] or 2, *(options["fit"] or sides))
+    at_most_one({"--width or --height": any(sides), "--fit": options["fit"]})
+    others = options["short_side"], options["print"], options.get("dpi", "keep")
+    return sizing_of(options["scale"], options["fit"] or sides, *others)
 
 
 def at_most_one(given: dict[str, object]) -> None:

@@ -6,7 +6,7 @@ import re
 import sys
 import time
 from collections import Counter
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from threading import Lock
 from typing import TYPE_CHECKING
 
@@ -25,9 +25,15 @@ class Reporter:
     """The watcher of a run from the command line."""
 
     def __init__(
-        self, as_json: bool = False, quiet: bool = False, verbose: bool = False, dry_run: bool = False
+        self,
+        as_json: bool = False,
+        quiet: bool = False,
+        verbose: bool = False,
+        dry_run: bool = False,
+        recursive: bool = False,
     ) -> None:
         self.counts: Counter[Status] = Counter()
+        self._recursive, self._unsupported = recursive, 0
         self._as_json, self._quiet, self._verbose = as_json, quiet, verbose
         is_watched = on_terminal() and not quiet
         self._lists_planned = not quiet and not as_json
@@ -66,7 +72,8 @@ class Reporter:
         resume_collecting()
         with self._printing:
             self.counts[outcome.status] += 1
-            if self._progress:
+            self._unsupported += outcome.reason == "unsupported"
+            if self._progress and outcome.status != "pruned":
                 self._progress.finish(outcome.input, outcome.status == "done")
             if self._as_json:
                 self._print(json.dumps(outcome._asdict()))
@@ -81,17 +88,23 @@ class Reporter:
 
     def _print(self, text: str, err: bool = False) -> None:
         aside: AbstractContextManager[object] = self._progress.aside(err) if self._progress else nullcontext()
-        with aside:
+        # A log on a full disk must not stop the work. The exit status still tells of failures.
+        with suppress(*[OSError] * err), aside:
             click.echo(text, err=err)
 
     def _summary(self, stopped: bool) -> str:
-        order: tuple[Status, ...] = ("done", "planned", "skipped", "failed")
+        order: tuple[Status, ...] = ("done", "planned", "pruned", "failed", "skipped")
         tally = ", ".join(f"{self.counts[status]:,} {status}" for status in order if self.counts[status])
+        tally += f" ({self._unsupported:,} unsupported)" * bool(self._unsupported)
         if stopped:
             return f"Stopped{f' with {tally}' if tally else ''}. Rerun the same command to finish."
         if not tally:
-            return "No images found. Subfolders are entered only with -r."
+            return no_images(self._recursive)
         return f"{tally} in {time.perf_counter() - self._start:.1f} s"
+
+
+def no_images(recursive: bool) -> str:
+    return "No images found." + ("" if recursive else " Subfolders are entered only with -r.")
 
 
 def on_terminal() -> bool:
@@ -110,7 +123,7 @@ def printable(text: str) -> str:
 
 
 def _line(outcome: Outcome) -> str:
-    line = f"{outcome.input} -> {outcome.output}: {outcome.status} ({outcome.reason})"
+    line = f"{outcome.input}{f' -> {outcome.output}' * bool(outcome.output)}: {outcome.status} ({outcome.reason})"
     if outcome.status == "done":
         line += f" in {outcome.seconds:.2f} s"
     if outcome.degradation:

@@ -1,6 +1,7 @@
 """`selfsr upscale`."""
 
 import math
+import sys
 from contextlib import suppress
 from typing import Any, BinaryIO, Literal
 
@@ -35,6 +36,13 @@ def _positive(text: str) -> float:
     raise ValueError(f"{text} is not a number above 0.")
 
 
+class _List(click.File):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if value == "-" and sys.stdin is None:
+            self.fail("stdin is closed. Pipe the list in, or give a file.", param, ctx)
+        return super().convert(value, param, ctx)
+
+
 @click.command()
 @click.argument("inputs", metavar="INPUT...", nargs=-1, type=PATH)
 @size_options
@@ -42,11 +50,13 @@ def _positive(text: str) -> float:
 @settings_options()
 @recursive_option
 @click.option("--exclude", metavar="GLOB", multiple=True, help="Pass over matching files and folders. Repeatable.")
-@click.option("--files-from", type=click.File("rb"), metavar="FILE", help="Read inputs from FILE, or - for stdin.")
+@click.option("--files-from", type=_List("rb"), metavar="FILE", help="Read inputs from FILE, or - for stdin.")
 @click.option("-f", "--format", type=_format, metavar="FORMAT", help=f"Convert to one of {', '.join(FORMATS)}.")
 @click.option("--quality", type=whole(100), metavar="1..100", help="For lossy formats.  [default: 95]")
 @click.option("--dpi", type=checked_dpi, default="keep", metavar="keep|scale|N", help="scale keeps the printed size.")
 @click.option("--strip", is_flag=True, help="Remove EXIF (location too), XMP, IPTC, text and comments.")
+@click.option("--keep-times", is_flag=True, help="Give each output its source's modification time.")
+@click.option("--prune", is_flag=True, help="Delete untouched outputs whose sources have left an input folder.")
 @overwrite_option
 @click.option("--skip-existing", is_flag=True, help="Skip an input if anything is at its output's path.")
 @click.option("--dry-run", is_flag=True, help="Say what would be done, and write nothing.")
@@ -97,6 +107,7 @@ def upscale(
     at_most_one({"an image on stdout": to_stdout, "--json": options["as_json"]})
     at_most_one({"an image on stdin": STREAM in inputs, "--files-from": files_from})
     at_most_one({"stdin or stdout": to_stdout or STREAM in inputs, "--scheduler": scheduler})
+    at_most_one({"stdin or stdout": to_stdout or STREAM in inputs, "--keep-times": options["keep_times"]})
 
     existing: Literal["check", "overwrite", "skip"] = (
         "overwrite" if options["overwrite"] else "skip" if options["skip_existing"] else "check"
@@ -106,7 +117,7 @@ def upscale(
         chosen_sizing(options),
         format.name if format else None,
         existing=existing,
-        **{name: options[name] for name in ("quality", "dpi", "strip", "max_megapixels", "dry_run")},
+        **{name: options[name] for name in ("quality", "dpi", "strip", "max_megapixels", "keep_times", "dry_run")},
     )
 
     def executor() -> Executor:
@@ -117,6 +128,6 @@ def upscale(
         return Local(job, jobs or usable_cores())
 
     listed = parse_list(files_from.read()) if files_from else []
-    selection = Selection(inputs, listed, options["recursive"], options["exclude"])
-    reporter = Reporter(options["as_json"], options["quiet"], options["verbose"], job.dry_run)
+    selection = Selection(inputs, listed, options["recursive"], options["exclude"], options["prune"])
+    reporter = Reporter(options["as_json"], options["quiet"], options["verbose"], job.dry_run, selection.recursive)
     run_batch(job, selection, Naming(output, job.sizing.label, format), reporter, executor)

@@ -8,6 +8,7 @@ from itertools import islice, product
 import cv2
 import numpy as np
 
+from selfsr_cli.config.ranges import MAX_SCALE
 from selfsr_cli.config.schema import Settings
 from selfsr_cli.core.blind.cleaning import MARGIN, Damage, inside_margin, is_due
 from selfsr_cli.core.blind.degradation import Degradation
@@ -44,6 +45,20 @@ def upscale_strips(
         return
 
     scale = max(after / before for before, after in zip(frame.size, size, strict=True))
+    if scale > MAX_SCALE + 1 and settings.method != "nearest":  # in two stages, so that a tile's margin stays small
+        first = min(math.sqrt(scale), MAX_SCALE)
+        between = round(frame.size[0] * first), round(frame.size[1] * first)
+        pixels = np.concatenate(
+            list(
+                upscale_strips(
+                    frame, between, settings, replace(degradation, blur=degradation.blur * first / scale), workers
+                )
+            )
+        )
+        clean = Degradation(resample="area" if frame.is_measurement else "bicubic", hard_edges=degradation.hard_edges)
+        plain = settings.model_copy(update={"sharpen": 1})
+        yield from upscale_strips(replace(frame, pixels=pixels, compression=None), size, plain, clean, workers, advance)
+        return
     # What is packed beside a picture's colours went through neither its sensor nor its codec.
     of_bands = degradation if frame.is_measurement else replace(degradation, noise=0, quantisation=None, sharpening=0)
     upscalers = [

@@ -8,7 +8,7 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from selfsr_cli.batch.inputs import has_image_suffix
+from selfsr_cli.batch.identity import has_image_suffix
 from selfsr_cli.batch.job import Job, Task, failure
 from selfsr_cli.batch.one_file import do_file
 from selfsr_cli.batch.rendering import Rendering

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 DEFAULT_QUALITY = 95
+WEB_QUALITY = 90  # below it, a JPEG gets subsampled chroma and optimised tables
 _TAGS = frozenset({"icc", "shape", "exif", "xmp"})
 
 
@@ -57,6 +58,11 @@ READABLE = (
 # fmt: on
 FORMATS = {each.name: each for each in READABLE if each.longest_side}  # that a picture can be written in
 INPUT_SUFFIXES = frozenset(suffix for each in READABLE for suffix in each.suffixes)
+_RAW = "3fr arw cr2 cr3 crw dcr dng erf iiq kdc mef mos mrw nef nrw orf pef raf rw2 rwl sr2 srf srw x3f"
+_DOCUMENTS = "ai cb7 cbr djvu emf eps kra pdf psb psd svg wmf xcf"
+_OTHERS = "bpg czi dcm exr fits hdr icns ico jxr ktx ktx2 lif nd2 pcd pcx pict qoi raw sgi vtf wdp"
+RAW_SUFFIXES = frozenset(f".{name}" for name in _RAW.split())
+UNSUPPORTED_SUFFIXES = RAW_SUFFIXES | {f".{name}" for name in f"{_DOCUMENTS} {_OTHERS}".split()}
 _BY_SUFFIX = {suffix: each for each in (*FORMATS.values(), BOOK) for suffix in each.suffixes}
 
 
@@ -73,5 +79,6 @@ class Encoding:
     quality: int | None = None  # None: lossless for a lossless source where the format can, else DEFAULT_QUALITY
     strip: bool = False
     dpi: Literal["keep", "scale"] | float = "keep"
+    paper: tuple[float, float] | None = None  # inches, long side first: `dpi` rises as far as it takes to fit on it
     page_format: str | None = None  # of a book's pages, if they are to be converted
     alpha_is_data: bool = False  # and so hides nothing

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from selfsr_cli.core.frame import Size
 from selfsr_cli.errors import ImageError
-from selfsr_cli.images.formats import BOOK, FORMATS, Encoding
+from selfsr_cli.images.formats import BOOK, FORMATS, WEB_QUALITY, Encoding
 from selfsr_cli.images.picture import Picture
 
 _WORKING_BYTES = 12  # for each input pixel, beside the decoded frame: the core's float planes
@@ -71,7 +71,8 @@ def _whole_frame_bytes(picture: Picture, sizes: Sequence[Size], encoding: Encodi
     frames_held = 0
     if picture.animation:
         frames_held = 4 + (len(sizes) if target.name in ("webp", "avif") else 0)  # Pillow takes all frames at once
-    return sizes[0][0] * sizes[0][1] * (target.encoder_bytes + 4 * frames_held)
+    is_optimised = target.name == "jpeg" and (encoding.quality or 100) < WEB_QUALITY  # from all coefficients at once
+    return sizes[0][0] * sizes[0][1] * (target.encoder_bytes + 4 * frames_held + 4 * is_optimised)
 
 
 def _parts(picture: Picture) -> str:

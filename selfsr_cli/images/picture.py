@@ -81,6 +81,10 @@ class Picture(ABC):
         is_plain = all(each.bits < 32 and each.colours < 4 and not each.bands for each in self.layouts)
         return FORMATS["png" if is_plain and (self.animation or len(self.layouts) == 1) else "tiff"]
 
+    def copy_as(self, file: BinaryIO, encoding: Encoding, record: str) -> list[str] | None:
+        """Write it without coding its pixels again and return the metadata that is lost, or None if that cannot be."""
+        return None
+
     def for_each_file(self, encoding: Encoding, call: "Callable[[Picture, Encoding], Result]") -> list[Result]:
         """Call it with each picture that is encoded on its own: this one, or a book's pages."""
         return [call(self, encoding)]

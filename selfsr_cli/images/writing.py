@@ -1,7 +1,9 @@
 """Write a picture's new pixels, with what still holds of its metadata."""
 
+from collections import deque
 from collections.abc import Iterable, Sequence
 from importlib import import_module
+from itertools import chain
 from typing import BinaryIO
 
 from selfsr_cli.core.frame import Pixels, Size
@@ -30,6 +32,11 @@ def write_picture(
     Returns what the source states and the file does not, though the user did not ask for it to go.
     """
     check_format(picture, sizes, encoding)
+    if [layout.size for layout in picture.layouts] == list(sizes) and (
+        lost := picture.copy_as(file, encoding, record)
+    ) is not None:
+        deque(chain.from_iterable(frames), maxlen=0)  # for the producer's own accounts
+        return lost
     animated = picture.animation is not None
     target = target_of(encoding, animated)
     if 32 not in target.depths and any(layout.bits == 32 for layout in picture.layouts):

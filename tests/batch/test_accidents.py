@@ -1,3 +1,5 @@
+import errno
+import fcntl
 import os
 import resource
 import signal
@@ -131,3 +133,64 @@ def test_files_that_do_not_fit_in_memory_together_take_turns():
             threading.Thread(target=second).start()
         assert not entered.wait(0.1)
     assert entered.wait(60)
+
+
+def mode(path):
+    return stat.S_IMODE(os.stat(path).st_mode)
+
+
+def test_private_sources_give_private_outputs_and_a_redone_one_keeps_its_own_mode(selfsr):
+    draw("in/private/deep/a.png", "in/b.png")
+    os.chmod("in/private", 0o700), os.chmod("in/private/deep/a.png", 0o600), os.chmod("in/b.png", 0o777)
+    selfsr("upscale", "in", "-r", "-o", "new/out", *QUICK, umask=0o022)
+    made = ["new/out/private", "new/out/private/deep", "new/out/private/deep/a.png", "new/out/b.png"]
+    assert list(map(mode, made)) == [0o700, 0o755, 0o600, 0o644]
+    for own in (0o600, 0o664):
+        os.chmod("new/out/b.png", own)
+        selfsr("upscale", "in", "-o", "new/out", "--overwrite", *QUICK, umask=0o022)
+        assert mode("new/out/b.png") == own
+
+
+def test_an_unfinished_output_is_as_private_as_its_source():
+    draw("a.png")
+    os.chmod("a.png", 0o600)
+    seen = []
+    with Workers(1) as workers:
+        job = Job(load_settings(method="nearest"))
+        do_file(Task.between("a.png", "b.png"), job, workers, lambda _: seen.extend(map(mode, Path().glob(".*.part"))))
+    assert seen == [0o600]
+
+
+@pytest.mark.parametrize("number", [errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOSYS])
+def test_a_share_without_locks_works_and_only_old_strays_are_cleared(upscale, monkeypatch, number):
+    def refuse(*arguments):
+        raise OSError(number, os.strerror(number))
+
+    monkeypatch.setattr(fcntl, "flock", refuse)
+    draw("in/a.png")
+    os.mkdir("out")
+    fresh, old = (Path("out", f".selfsr-{digit * 24}.part") for digit in "01")
+    fresh.touch(), old.touch(), os.utime(old, (1e9, 1e9))
+    assert upscale(*RUN) == {"in/a.png": "done: new"}
+    assert files("out") == [fresh.name, "a.png"]
+
+
+def test_an_unwritable_log_does_not_stop_the_batch(selfsr_argv):
+    draw(*(f"in/{i}.png" for i in range(1, 20)))
+    Path("in/0.png").write_text("junk")
+    with open("/dev/full", "w") as full, running([*selfsr_argv, "upscale", *RUN, *QUICK, "-v"], stderr=full) as process:
+        assert process.wait() == 1
+    assert len(files("out")) == 19
+
+
+def test_too_little_address_space_is_a_message(selfsr):
+    draw("in/a.png")
+    limit = (700 << 20,) * 2
+    done = selfsr(
+        "upscale", *RUN, status=1, timeout=60, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, limit)
+    )
+    assert "ulimit -v allows 700 MB" in done.stderr
+
+
+def test_a_list_from_a_closed_stdin_is_bad_usage(selfsr):
+    assert "stdin is closed" in selfsr("upscale", "--files-from", "-", status=2, preexec_fn=lambda: os.close(0)).stderr

@@ -141,6 +141,16 @@ def test_small_files_are_all_reported(selfsr, on_cluster):
     assert tally(selfsr("upscale", "in", "--json", *QUICK, *on_cluster).stdout) == {"done": 70}
 
 
+def test_a_mirror_is_pruned_and_keeps_times_and_permissions(selfsr, on_cluster):
+    draw("in/a.png", "in/b.png")
+    os.chmod("in", 0o700), os.utime("in/a.png", (1e9, 1e9))
+    run = ("upscale", "in", "-o", "out", *QUICK, "--prune", "--keep-times", "--json", *on_cluster)
+    selfsr(*run)
+    os.remove("in/b.png")
+    assert tally(selfsr(*run).stdout) == {"skipped": 1, "pruned": 1}
+    assert (files("out"), os.stat("out").st_mode & 0o777, os.stat("out/a.png").st_mtime) == (["a.png"], 0o700, 1e9)
+
+
 def test_a_scheduler_that_dies_is_named(selfsr_argv, tmp_path):
     draw("a.png")
     with (

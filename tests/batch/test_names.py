@@ -168,3 +168,70 @@ def test_an_input_that_only_looks_like_an_output_is_kept(upscale):
     draw("a.png", "a_x2.png")
     outcomes = upscale("a.png", "a_x2.png", "--overwrite", status=1)
     assert outcomes == {"a.png": "failed: output is an input", "a_x2.png": "done: new"}
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        ["in -r -o in/x2", "in -r -o in/x3 -s 3"],
+        ["in -r -o in/x2 -f webp", "in -r -o in/sub/x3 -s 3 -f jpg"],
+        ["* -r", "* -r -s 3"],
+        ["* -r -o x2", "* -r -o x3 -s 3"],
+        ["in/sub -r", "in -r -o out", "in/*.png -s 3"],
+        ["NEW"],
+        ["NEW -f webp", "NEW --short-side 30"],
+        ["NEW -o x2", "NEW -o x3 -s 3"],
+        ["ALL -o x2", "ALL -o x3 -s 3 -f jpg"],
+    ],
+)
+def test_no_set_of_commands_feeds_on_its_outputs(upscale, commands):
+    draw("in/a.png", "in/sub/b.png")
+    seen = {command: set() for command in commands}
+    for _ in range(3):
+        for command in commands:
+            first, *flags = command.split()
+            if first in ("NEW", "ALL"):  # as from find, with or without -newer
+                listed = set(files(".")) - (seen[command] if first == "NEW" else set())
+                seen[command] |= listed
+                taken = upscale("--files-from", "-", *flags, input="\n".join(listed))
+            else:
+                taken = upscale(*sorted(Path().glob(first)), *flags)
+            assert set(taken) <= {"in/a.png", "in/sub/b.png"}
+
+
+def test_nor_do_two_that_write_into_each_others_trees(upscale):
+    draw("one/a.png", "two/b.png")
+    counts = []
+    for _ in range(4):
+        upscale("one", "-r", "-o", "two/from-one")
+        upscale("two", "-r", "-o", "one/from-two")
+        counts.append(len(files(".")))
+    assert counts[1:] == [6] * 3
+
+
+@pytest.mark.parametrize("late", ["a.png", "a.webp"])
+@pytest.mark.parametrize("alone", [False, True])
+def test_a_late_namesake_takes_the_longer_name_and_keeps_it(upscale, late, alone):
+    run = ("-o", "out", "-f", "webp")
+    draw("in/a.jpg")
+    upscale("in", *run)
+    draw(f"in/{late}", seed=5)
+    assert upscale(f"in/{late}" if alone else "in", *run)[f"in/{late}"] == "done: new"
+    assert files("out") == sorted(["a.webp", f"{late}.webp"])
+    os.remove("in/a.jpg")
+    assert upscale("in", *run, "--prune") == {f"in/{late}": "skipped: up to date", "in/a.jpg": "pruned: source gone"}
+    assert upscale("in", *run) == {f"in/{late}": "skipped: up to date"}
+
+
+def test_bins_are_hidden_and_other_formats_are_counted(invoke):
+    draw("in/a.png", "in/@eaDir/a.png/thumb.png", "in/$RECYCLE.BIN/b.png", "in/#recycle/c.png")
+    Path("in/b.CR3").touch()
+    log = invoke("in", "-r", "-o", "out", "-v").stderr
+    assert files("out") == ["a.png"]
+    assert "in/b.CR3: skipped (unsupported)" in log and "1 done, 1 skipped (1 unsupported)" in log
+    assert "raw file" in invoke("in/b.CR3", status=1).stderr
+
+
+def test_the_hint_about_subfolders_comes_only_without_r(invoke):
+    os.makedirs("in/sub")
+    assert ["-r" in invoke("in", "-v", *flags).stderr for flags in ((), ("-r",))] == [True, False]

@@ -7,6 +7,10 @@ import pytest
 from batch.folders import QUICK, draw, files, pixels, running, tally, wait_until
 from PIL import Image
 
+from selfsr_cli.batch.executors.process import Process
+from selfsr_cli.batch.job import Job, Task
+from selfsr_cli.config.loading import load_settings
+
 RUN = ("in", "-o", "out", "-j", 2, *QUICK)
 
 
@@ -41,3 +45,17 @@ def test_a_child_process_ends_with_its_parent(selfsr_argv, number):
         process.wait()
         wait_until(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE)
     assert number == signal.SIGKILL or set(files("out")) < set(files("in"))
+
+
+def test_a_file_that_kills_a_child_process_fails_alone_and_is_not_handed_back(tmp_path, monkeypatch):
+    draw("a.png", "fatal.png", "z.png")
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os, sys\n"
+        "sys.addaudithook(lambda event, given: event == 'open' and given[0] == 'fatal.png' and os._exit(9))"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    process = Process(Job(load_settings(method="nearest")))
+    outcomes, handed_back = process.do([Task.between(name, f"out/{name}") for name in ("a.png", "fatal.png", "z.png")])
+    process.stop()
+    assert ([outcome.reason for outcome in outcomes], handed_back) == (["new", "killed workers", "new"], [])
+    assert files("out") == ["a.png", "z.png"]

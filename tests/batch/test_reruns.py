@@ -2,13 +2,19 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
+import numpy as np
 import pytest
+import tifffile
 from batch.folders import QUICK, draw, files, pixels
+from images.pictures import read
 from PIL import Image, PngImagePlugin
 
-from selfsr_cli.batch.record import Record
+from selfsr_cli.batch import source
+from selfsr_cli.batch.record import Record, hash_file, hash_text, record_at, seal
+from selfsr_cli.batch.system import birth_of
 from selfsr_cli.images.record import read_record
 
 RUN = ("in", "-o", "out")
@@ -32,13 +38,13 @@ def retouch(path):
     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
 
 
-@pytest.mark.parametrize("suffix", ["png", "jpg", "tif", "webp", "gif", "avif"])
+@pytest.mark.parametrize("suffix", ["png", "jpg", "tif", "webp", "gif", "avif", "jxl", "tga"])
 def test_each_format_is_skipped_then_replaced_and_shows_an_edit(upscale, suffix):
     draw("a.png")
     run = ("a.png", "-o", f"b.{suffix}", "--strip")
     assert [upscale(*run)["a.png"] for _ in range(2)] == ["done: new", "skipped: up to date"]
     assert upscale(*run, "-s", 3) == {"a.png": "done: settings changed"}
-    assert pixels(f"b.{suffix}").shape == (36, 48, 3)
+    assert read(Path(f"b.{suffix}").read_bytes())[0].size == (36, 48)
     with open(f"b.{suffix}", "ab") as file:
         file.write(b"\0")
     assert upscale(*run, status=1) == {"a.png": "failed: edited output"}
@@ -91,11 +97,11 @@ def test_another_source_of_the_same_name_size_and_date_is_not_mistaken(upscale):
     assert upscale("2020", "-o", "out", status=1) == {"2020/a.bmp": "failed: foreign output"}
 
 
-@pytest.mark.parametrize("source", ["in", "moved/in"])
-def test_outputs_may_be_copied_elsewhere_alone_or_with_their_sources(written, upscale, source):
+@pytest.mark.parametrize("folder", ["in", "moved/in"])
+def test_outputs_may_be_copied_elsewhere_alone_or_with_their_sources(written, upscale, folder):
     shutil.copytree("out", "moved/out", copy_function=shutil.copy)
-    draw(f"{source}/a.png", seed=9)
-    assert upscale(source, "-o", "moved/out") == {f"{source}/a.png": "done: source changed"}
+    draw(f"{folder}/a.png", seed=9)
+    assert upscale(folder, "-o", "moved/out") == {f"{folder}/a.png": "done: source changed"}
 
 
 def test_other_files_are_kept_or_skipped(upscale):
@@ -109,7 +115,7 @@ def test_other_files_are_kept_or_skipped(upscale):
 
 def test_a_record_of_a_later_version_is_kept(written, upscale):
     output = Path("out/a.png")
-    output.write_bytes(output.read_bytes().replace(b"selfsr1:", b"selfsr2:"))
+    output.write_bytes(output.read_bytes().replace(b"selfsr2:", b"selfsr9:"))
     assert upscale(*RUN, status=1) == {"in/a.png": "failed: foreign output"}
 
 
@@ -131,8 +137,87 @@ def test_an_idle_rerun_loads_no_numeric_library(written):
     assert "click" in loaded and not loaded & {"numpy", "numba", "cv2", "pyvips", "PIL", "tqdm"}
 
 
-def test_an_idle_rerun_does_not_read_a_source_of_unchanged_size_and_date(written, upscale):
-    status = os.stat("in/a.png")
-    Path("in/a.png").write_bytes(bytes(status.st_size))
-    os.utime("in/a.png", ns=(status.st_atime_ns, status.st_mtime_ns))
-    assert upscale(*RUN) == CURRENT
+def test_a_source_is_read_only_once_after_it_is_touched_and_never_otherwise(written, upscale, monkeypatch):
+    reads = []
+    monkeypatch.setattr(source, "hash_file", lambda file: reads.append(file.name) or hash_file(file))
+
+    def reads_of_two_runs():
+        reads.clear()
+        assert upscale(*RUN) == upscale(*RUN) == CURRENT
+        return len(reads)
+
+    before = os.stat("out/a.png")
+    assert reads_of_two_runs() == 0
+    os.utime("in/a.png", (2e9, 2e9))
+    assert reads_of_two_runs() == 1
+    assert os.stat("out/a.png").st_ctime_ns == before.st_ctime_ns
+
+
+@pytest.mark.parametrize("harm", ["corrupt", "blocked"])
+def test_a_broken_cache_costs_only_time(written, selfsr, cache_home, harm):
+    os.utime("in/a.png", (2e9, 2e9))
+    path = cache_home / ("selfsr/sources.sqlite" if harm == "corrupt" else "selfsr")
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(b"junk" * 500)
+    assert "up to date" in selfsr("upscale", *RUN, *QUICK, "--json").stdout
+
+
+def test_other_bytes_of_the_same_size_and_date_are_noticed(upscale):
+    draw("in/0.bmp", "in/1.bmp")
+    for name in files("in"):
+        os.utime(f"in/{name}", (1e9, 1e9))
+    upscale(*RUN)
+    os.replace("in/1.bmp", "in/0.bmp")
+    assert upscale(*RUN) == {"in/0.bmp": "done: source changed"}
+    assert (pixels("out/0.png") == pixels("out/1.png")).all()
+
+
+def as_first_release(path):
+    """The same output with a record of version 1, whose stamp was of size and date alone."""
+    record = record_at(path)
+    old = record._replace(version="selfsr1", stamp=hash_text("size date"), seal="0" * 20)
+    with Image.open(path) as image:
+        text = PngImagePlugin.PngInfo()
+        text.add_text("selfsr", f"selfsr{{{old.text}}}")
+        image.copy().save(path, pnginfo=text)
+    with open(path, "r+b") as file:
+        seal(file, old)
+
+
+@pytest.mark.parametrize("is_old", [False, True])
+@pytest.mark.parametrize("move", [os.rename, lambda old, new: (shutil.copytree(old, new), shutil.rmtree(old))])
+def test_an_output_follows_its_folder(written, upscale, is_old, move):
+    if is_old:
+        as_first_release("out/a.png")
+    date = os.stat("out/a.png").st_mtime_ns
+    move("in", "pictures")
+    assert upscale("pictures", "-o", "out") == {"pictures/a.png": "skipped: up to date"}
+    assert os.stat("out/a.png").st_mtime_ns == date
+    draw("pictures/a.png", seed=9)
+    assert upscale("pictures", "-o", "out") == {"pictures/a.png": "done: source changed"}
+
+
+def test_even_if_its_source_changed_meanwhile_but_not_to_a_new_folder_of_another_name(written, upscale):
+    if not birth_of("in"):
+        pytest.skip("this disk does not say when a folder was made")
+    os.rename("in", "pictures")
+    draw("pictures/a.png", seed=9)
+    assert upscale("pictures", "-o", "out") == {"pictures/a.png": "done: source changed"}
+    shutil.rmtree("pictures")
+    time.sleep(0.02)  # a tick of the disk's clock
+    draw("next/a.png", seed=3)  # which may well get the same inode
+    assert upscale("next", "-o", "out", status=1) == {"next/a.png": "failed: foreign output"}
+
+
+def test_a_long_description_does_not_hide_a_tiffs_record(upscale):
+    noise = np.random.default_rng(0).integers(0, 256, (300, 300), np.uint8)
+    tifffile.imwrite("a.tif", noise, description="x" * 400_000, metadata=None)
+    assert [upscale("a.tif")["a.tif"] for _ in range(2)] == ["done: new", "skipped: up to date"]
+
+
+def test_times_are_kept_on_request_without_redoing_anything(written, upscale):
+    for date in (1e9, 1e9 + 5):
+        os.utime("in/a.png", (date, date))
+        assert upscale(*RUN, "--keep-times") == CURRENT and os.stat("out/a.png").st_mtime == date
+    assert upscale(*RUN, "--keep-times", "-s", 3) == {"in/a.png": "done: settings changed"}
+    assert os.stat("out/a.png").st_mtime == 1e9 + 5

@@ -80,6 +80,9 @@ def test_a_bad_array_is_refused_with_the_cause(array, word):
         ({"config": 3}, "config is 3"),
         ({"config": {"pyramid": {"step": True}}}, "pyramid.step is true"),
         ({"method": "magic"}, "lrmr"),
+        ({"method": 3}, "method is 3"),
+        ({"print": 15}, "paper"),
+        ({"short_side": 9, "print": "6x4in"}, "combined"),
         ({"target": "out.txt"}, "suffix"),
     ],
     ids=str,
@@ -89,6 +92,13 @@ def test_a_bad_argument_is_refused_before_anything_is_written(source, options, w
     with pytest.raises(SettingsError, match=word):
         selfsr_cli.upscale_file(source, source.with_name(options.pop("target", "out.png")), **options)
     assert list(source.parent.iterdir()) == [source]
+
+
+@pytest.mark.parametrize("path", [None, 3, "", "a\0.png"])
+def test_what_is_no_path_is_refused(source, path):
+    for arguments in ((path, "out.png"), (source, path)):
+        with pytest.raises(SettingsError, match="must be a path"):
+            selfsr_cli.upscale_file(*arguments)
 
 
 def test_a_file_of_the_users_is_replaced_only_on_request_and_the_source_never(source, tmp_path):

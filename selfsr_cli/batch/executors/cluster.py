@@ -153,7 +153,11 @@ class Cluster:
             check(source, source)
         # A folder of the same name on a worker's own disk would swallow the outputs, so show it a new file.
         folder = os.path.dirname(self._job.path(task.output))
-        with suppress(OSError), claim(os.path.join(folder, uuid.uuid4().hex)) as probe, probe.open():
+        with (
+            suppress(OSError),
+            claim(os.path.join(folder, uuid.uuid4().hex), task.place.absolute) as probe,
+            probe.open(),
+        ):
             check(probe.partial, f"what is written to {folder}")
 
     def _ask_workers(self, function: Any, argument: object) -> dict[str, object]:

@@ -18,6 +18,7 @@ from selfsr_cli.errors import SelfsrError
 VERSION = version("selfsr")
 PROGRESS_TOPIC = "selfsr-progress"
 _PROGRESS_SECONDS = 0.5
+_LIBRARY_BYTES = 250 << 20
 
 _pools: dict[int, Workers] = {}
 
@@ -28,6 +29,11 @@ def other_version(worker: str, theirs: str, ours: str) -> SelfsrError:
     )
 
 
+def _room(limit: int | None, pause_fraction: float) -> float:
+    """Dask pauses a worker at a share of its limit, and the libraries take part of that."""
+    return max(limit * (pause_fraction or 1) - _LIBRARY_BYTES, 0) if limit else math.inf
+
+
 def do_group(client_version: str, key: str, pickled: bytes) -> bytes:
     """Pickles go in and out, so that the scheduler need not open them and the version is checked before we do."""
     worker = get_worker()
@@ -35,7 +41,7 @@ def do_group(client_version: str, key: str, pickled: bytes) -> bytes:
         raise other_version(worker.address, f"selfsr {VERSION}", client_version)
     hold_library_threads()
     keep_freed_memory()
-    budget.ceiling = worker.memory_manager.memory_limit or math.inf  # past it, the nanny kills the worker
+    budget.ceiling = _room(worker.memory_manager.memory_limit, worker.memory_manager.memory_pause_fraction)
     # All of a worker's threads share one pool of that size, so it is neither oversubscribed nor idle on one large file.
     workers = _pools.setdefault(worker.state.nthreads, Workers(worker.state.nthreads))
 

@@ -4,12 +4,14 @@ import os
 import pickle
 import subprocess
 import sys
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from queue import SimpleQueue
 from threading import Thread
 
+from selfsr_cli.batch.atomic import clear_strays
 from selfsr_cli.batch.executors.threads import Threads
-from selfsr_cli.batch.job import Job, Outcome, Task
+from selfsr_cli.batch.job import Job, Outcome, Task, failure
 from selfsr_cli.batch.one_file import output_pixels
 from selfsr_cli.batch.system import exit_on_signals
 
@@ -25,7 +27,10 @@ def do_tiny(group: list[Task], job: Job, threads: Threads) -> Done:
 
 class Process:
     def __init__(self, job: Job) -> None:
-        self._job = job
+        self._job, self._is_stopped = job, False
+        self._start()
+
+    def _start(self) -> None:
         # -P keeps modules in the folder of images from being imported.
         argv = [sys.executable, "-P", "-m", __name__]
         self._process = subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
@@ -33,16 +38,35 @@ class Process:
         self._requests, self._answers = self._process.stdin, self._process.stdout
 
     def do(self, group: list[Task]) -> Done:
-        """A process that has died hands everything back."""
+        """If the process dies, each file gets a trial of its own in a new one: in the parent it could end the run."""
+        if done := self._attempt(group):
+            return done
+        outcomes, handed_back = [], []
+        for task in group:
+            message = "crashed the process that tried it.\nPlease report this, with the file."
+            own, large = self._attempt([task]) or ([failure(task.source, task.output, "killed workers", message)], [])
+            outcomes += own
+            handed_back += large
+        return outcomes, handed_back
+
+    def _attempt(self, group: list[Task]) -> Done | None:
         try:
             pickle.dump((self._job, group), self._requests)
             self._requests.flush()
             done: Done = pickle.load(self._answers)
         except (OSError, ValueError, EOFError, pickle.UnpicklingError):
-            return [], group
+            if self._is_stopped:
+                raise CancelledError from None
+            self._process.kill()
+            self._process.wait()
+            for folder in {os.path.dirname(task.output) for task in group}:
+                clear_strays(folder)
+            self._start()
+            return None
         return done
 
     def stop(self) -> None:
+        self._is_stopped = True
         with suppress(OSError):
             self._requests.close()
 

@@ -1,26 +1,31 @@
 """JPEG. libvips does the pixels. The segments are read and written here, since it drops and rewrites some."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
 from typing import BinaryIO
 
 import numpy as np
 
 from selfsr_cli.core.frame import Compression, Pixels
 from selfsr_cli.images import vips
-from selfsr_cli.images.codecs.jpeg_scans import decode_untidy
-from selfsr_cli.images.formats import FORMATS
+from selfsr_cli.images.codecs.jpeg_scans import decode_untidy, runs
+from selfsr_cli.images.conversion import Conversion
+from selfsr_cli.images.formats import FORMATS, WEB_QUALITY, Encoding
 from selfsr_cli.images.metadata import Metadata, as_resource, exif, iptc_among, xmp
+from selfsr_cli.images.metadata.placement import Placement
 from selfsr_cli.images.orientation import upright_size
 from selfsr_cli.images.output import Output
 from selfsr_cli.images.picture import Layout, PictureFile, refuse_kind
+from selfsr_cli.images.record import mark
 from selfsr_cli.images.samples import stretched
 
 Segment = tuple[int, bytes]  # marker and content
 
-_TABLES, _SCAN, _APP0, _APP1, _APP2, _APP13, _COMMENT = 0xDB, 0xDA, 0xE0, 0xE1, 0xE2, 0xED, 0xFE
-_ORDINARY, _PROGRESSIVE, _LOSSLESS, _ARITHMETIC = (0xC0, 0xC1, 0xC2), 0xC2, 0xC3, (0xC9, 0xCA)  # kinds of frame
+_TABLES, _SCAN, _APP0, _APP1, _APP2, _APP13, _APP14, _COMMENT = 0xDB, 0xDA, 0xE0, 0xE1, 0xE2, 0xED, 0xEE, 0xFE
+_ORDINARY, _PROGRESSIVE, _LOSSLESS, _ARITHMETIC = (0xC0, 0xC1, 0xC2), (0xC2, 0xCA), 0xC3, (0xC9, 0xCA)  # kinds of frame
 _JFIF, _ICC, _PHOTOSHOP = b"JFIF\0", b"ICC_PROFILE\0", b"Photoshop 3.0\0"
 _XMP, _MORE_XMP = b"http://ns.adobe.com/xap/1.0/\0", b"http://ns.adobe.com/xmp/extension/\0"
 _SEGMENT_BYTES = 65533
@@ -106,8 +111,31 @@ class Reader(PictureFile):
             if is_ordinary:
                 with suppress(ValueError):
                     return vips.to_array(vips.load("jpeg", self._data))
-        has_more_scans = self.kind == _PROGRESSIVE or self.segments[-1][1][0] < self.layouts[0].colours
-        return decode_untidy(self._data, self.scan_start, has_more_scans, leniently)
+        return decode_untidy(self._data, self.scan_start, self._has_more_scans, leniently)
+
+    @property
+    def _has_more_scans(self) -> bool:
+        return self.kind in _PROGRESSIVE or self.segments[-1][1][0] < self.layouts[0].colours
+
+    def copy_as(self, file: BinaryIO, encoding: Encoding, record: str) -> list[str] | None:
+        """The pixels stay as they are stored, so the orientation stays too."""
+        if encoding.format != "jpeg" or encoding.quality is not None:
+            return None
+        orientation, layout = self.found.orientation, self.layouts[0]
+        size = upright_size(layout.size, orientation)
+        unturned = replace(self.found, exif=self.found.exif.with_orientation(1))
+        metadata = Conversion(layout, layout, unturned, Placement(size, size), encoding, FORMATS["jpeg"]).metadata
+        tags = metadata.exif.with_orientation(orientation) if orientation != 1 else metadata.exif
+        coding = [each for each in self.segments if each[0] < _APP0 or each[0] == _APP14]
+        is_jfif = any(marker == _APP0 and data.startswith(_JFIF) for marker, data in self.segments)
+        if not is_jfif:  # that header would declare the channels to be YCbCr
+            tags = tags.with_resolution(metadata.dpi, metadata.shape)
+        lost = list(metadata.lost)
+        file.write(
+            b"\xff\xd8" + _packed([*_segments(replace(metadata, exif=tags), mark(record), is_jfif, lost), *coding])
+        )
+        file.writelines(chain.from_iterable(runs(self._data, self.scan_start, self._has_more_scans)))
+        return lost
 
 
 def _read_segments(file: BinaryIO) -> Iterator[Segment]:
@@ -122,30 +150,37 @@ def _read_segments(file: BinaryIO) -> Iterator[Segment]:
 
 
 def write(file: BinaryIO, output: Output) -> None:
-    segments = b"".join(struct.pack(">BBH", 0xFF, marker, len(data) + 2) + data for marker, data in _segments(output))
+    segments = _packed(
+        _segments(output.metadata, output.record, bool(output.metadata.dpi) or output.layout.colours != 4, output.lost)
+    )
+    is_for_web = output.quality < WEB_QUALITY
+    options = {"Q": output.quality, "subsample_mode": "on" if is_for_web else "off", "optimize_coding": is_for_web}
     vips.encode(
         file,
         output.layout,
         next(output.frames),
-        lambda image, target: image.jpegsave_target(target, Q=output.quality, subsample_mode="off", keep="none"),
+        lambda image, target: image.jpegsave_target(target, keep="none", **options),
         lambda head: head[:2] + segments + head[2:],
     )
 
 
-def _segments(output: Output) -> Iterator[Segment]:
-    metadata = output.metadata
-    if metadata.dpi or output.layout.colours != 4:
+def _packed(segments: Iterable[Segment]) -> bytes:
+    return b"".join(struct.pack(">BBH", 0xFF, marker, len(data) + 2) + data for marker, data in segments)
+
+
+def _segments(metadata: Metadata, record: bytes, is_jfif: bool, lost: list[str]) -> Iterator[Segment]:
+    if is_jfif:
         density = metadata.dpi or metadata.shape or (1, 1)
         whole = (min(max(round(each), 1), 65535) for each in density)
         yield _APP0, _JFIF + b"\1\2" + struct.pack(">BHHH", bool(metadata.dpi), *whole, 0)
     if tags := metadata.exif.within(_SEGMENT_BYTES - len(exif.PREFIX)):
         yield _APP1, exif.PREFIX + tags.block()
     if tags.tags != metadata.exif.tags:
-        output.lost.append("the longest EXIF tags")
+        lost.append("the longest EXIF tags")
     packet, extension, guid = xmp.split(metadata.xmp, _SEGMENT_BYTES - _XMP_ROOM)
-    if len(packet := xmp.with_record(packet, output.record)) > _SEGMENT_BYTES - len(_XMP):
-        packet, extension = xmp.with_record(b"", output.record), b""
-        output.lost.append("XMP")
+    if len(packet := xmp.with_record(packet, record)) > _SEGMENT_BYTES - len(_XMP):
+        packet, extension = xmp.with_record(b"", record), b""
+        lost.append("XMP")
     if packet:
         yield _APP1, _XMP + packet
     for start, part in _split(extension, len(_MORE_XMP) + 40):

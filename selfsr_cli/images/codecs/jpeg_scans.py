@@ -19,7 +19,7 @@ _LOST_SECTOR = bytes(512)
 def decode_untidy(data: bytes, scan_start: int, has_more_scans: bool, decode: Callable[[bytes], Pixels]) -> Pixels:
     """Decode with and without filler after each run of coded data. The two agree only if none ran short."""
     plain, filled = bytearray(data[:scan_start]), bytearray(data[:scan_start])
-    for coded, following in _runs(data, scan_start, has_more_scans):
+    for coded, following in runs(data, scan_start, has_more_scans):
         coded = coded[: len(coded.rstrip(b"\0")) + _TRUE_ZEROS]
         plain += coded + following
         filled += coded + _FILLER + _SPARE_INTERVALS * (following[1] not in _RESTARTS) + following
@@ -31,7 +31,7 @@ def decode_untidy(data: bytes, scan_start: int, has_more_scans: bool, decode: Ca
     return pixels
 
 
-def _runs(data: bytes, place: int, has_more_scans: bool) -> Iterator[tuple[bytes, bytes]]:
+def runs(data: bytes, place: int, has_more_scans: bool) -> Iterator[tuple[bytes, bytes]]:
     """Each run of coded data, and the marker or segment that follows it."""
     restarts = 0
     while found := _MARKER.search(data, place):

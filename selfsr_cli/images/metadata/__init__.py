@@ -1,5 +1,6 @@
 """What a file holds besides pixels, in one form for all formats, and its revision for an output."""
 
+import math
 import re
 from dataclasses import dataclass, field, replace
 
@@ -36,6 +37,19 @@ class Metadata:
     @lazy
     def orientation(self) -> int:
         return self.exif.orientation or xmp.orientation(self.xmp) or 1
+
+    @property
+    def pixel_height(self) -> float:
+        """Of an upright pixel, in its own widths."""
+        across, down = self._upright(self._density)
+        return across / down
+
+    @property
+    def _density(self) -> Density:
+        return self.shape or self.dpi or self.exif.density or (1, 1)
+
+    def _upright(self, density: Density) -> Density:
+        return density if upright_size((0, 1), self.orientation) == (0, 1) else (density[1], density[0])
 
     def losing(self, *what: str) -> "Metadata":
         return replace(self, lost=self.lost + what)
@@ -86,14 +100,17 @@ class Metadata:
 
     def _resolution(self, placement: Placement, encoding: Encoding) -> tuple[Density | None, Density | None]:
         """The output's DPI, or else the shape of its pixels."""
-        step = -1 if upright_size((0, 1), self.orientation) != (0, 1) else 1
-        stated = self.dpi or self.exif.dpi
-        across, down = (self.shape or stated or self.exif.density or (1, 1))[::step]
+        stated, (across, down) = self.dpi or self.exif.dpi, self._upright(self._density)
         if not isinstance(encoding.dpi, str):
-            return (float(encoding.dpi), encoding.dpi * down / across), None
+            sides = sorted((placement.after[0] * self.pixel_height, placement.after[1]), reverse=True)
+            # Rounding a side to whole pixels may have taken it just past the paper.
+            needed = [math.ceil((side - 1) / inches) for side, inches in zip(sides, encoding.paper or (), strict=False)]
+            number = float(max([encoding.dpi, *needed]))
+            return (number, number * down / across), None
         if not stated:
             return None, (across, down) if across != down else None
-        dpi = stated[::step][0], stated[::step][0] * down / across if self.shape else stated[::step][1]
+        dpi = self._upright(stated)
+        dpi = (dpi[0], dpi[0] * down / across) if self.shape else dpi
         return ((dpi[0] * placement.across, dpi[1] * placement.down) if encoding.dpi == "scale" else dpi), None
 
 

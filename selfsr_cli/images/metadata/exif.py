@@ -89,6 +89,9 @@ class Exif:
         stated = dict(zip((X_RESOLUTION, Y_RESOLUTION), map(rational, density), strict=True))
         return replace(self, tags=self.tags | stated | {RESOLUTION_UNIT: Tag(SHORT, (2 if dpi else 1,))})
 
+    def with_orientation(self, orientation: int) -> "Exif":
+        return replace(self, tags=self.tags | {ORIENTATION: Tag(SHORT, (orientation,))})
+
     def with_comment(self, comment: str) -> "Exif":
         encoding = "utf-16-le" if self.order == "<" else "utf-16-be"
         value = b"ASCII\0\0\0" + comment.encode() if comment.isascii() else _UNICODE + comment.encode(encoding)
