@@ -2,7 +2,7 @@
 
     python scripts/fit_estimator.py
 
-It follows scripts/fitting/recipe.yaml, and replaces selfsr_cli/core/blind/model.npz. The originals come from
+It follows scripts/fitting/recipe.yaml, and replaces selfsr_cli/core/estimate/model.npz. The originals come from
 Debian 12's packages, so it needs apt-get and dpkg-deb, though not root. It takes about half an hour on two cores.
 """
 
@@ -15,7 +15,7 @@ from damage import KINDS, report
 from fitting import stages
 from fitting.examples import sources
 
-from selfsr_cli.core.blind.model import FILE
+from selfsr_cli.core.estimate.model import FILE
 
 RECIPE = Path(__file__).with_name("fitting") / "recipe.yaml"
 REPORT_SIDE = 480

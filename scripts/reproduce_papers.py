@@ -19,6 +19,8 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
+from selfsr_cli.core.colour import LUMA
+
 
 class Paper(NamedTuple):
     method: str
@@ -103,7 +105,7 @@ TABLES = {
 
 def write_luma(original, paper, target):
     with Image.open(original) as image:
-        luma = np.asarray(image.convert("RGB")) @ [0.299, 0.587, 0.114]
+        luma = np.asarray(image.convert("RGB")) @ LUMA
     Image.fromarray(np.uint8(paper.black + luma * (paper.white - paper.black) / 255 + 0.5)).save(target)
 
 

@@ -13,17 +13,18 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from selfsr_cli.batch.stills import on_pool, upscaled
 from selfsr_cli.config.loading import load_settings
-from selfsr_cli.core.blind.degradation import Degradation
-from selfsr_cli.core.degrade import degrade
+from selfsr_cli.core.degradation.degrade import degrade
+from selfsr_cli.core.degradation.model import Degradation
 from selfsr_cli.core.frame import Frame, Pixels
 from selfsr_cli.core.interpolate import interpolate
 from selfsr_cli.core.workers import Workers
+from selfsr_cli.evaluation.metrics import score as score_of
+from selfsr_cli.pipeline.stills import on_pool, upscaled
 
 
 def psnr(result: Pixels, truth: Pixels, border: int) -> float:
-    return cv2.PSNR(*(pixels[border:-border, border:-border] for pixels in (result, truth)))
+    return score_of(Frame(result), Frame(truth), "full", border).psnr
 
 
 @cache
@@ -39,7 +40,7 @@ def problem(path: Path, scale: int, degradation: Degradation) -> tuple[Pixels, F
 def score(paths: list[Path], scale: int, config: str, overrides: list[str], workers: Workers) -> tuple[float, float]:
     """The mean gain in dB, and CPU seconds for each output megapixel. What is `auto` counts as clean bicubic."""
     settings = load_settings(config, overrides).settings
-    stated = settings.degradation.model_dump(include={"blur", "resample"})
+    stated = {"blur": settings.degradation.blur, "resample": settings.degradation.resample}
     degradation = Degradation(**{key: value for key, value in stated.items() if value != "auto"})
     problems = [problem(path, scale, degradation) for path in paths]
 

@@ -8,10 +8,9 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from selfsr_cli.batch.blas import one_blas_thread
+from selfsr_cli import host
 from selfsr_cli.batch.job import STREAM, Job, Outcome, Task
 from selfsr_cli.batch.one_file import do_file
-from selfsr_cli.batch.sizes import Sizing, paper_of, sizing_of
 from selfsr_cli.batch.system import usable_cores
 from selfsr_cli.config.loading import Config, load_settings
 from selfsr_cli.config.ranges import checked_dpi, checked_scale
@@ -19,6 +18,8 @@ from selfsr_cli.core.frame import Frame
 from selfsr_cli.core.workers import Workers
 from selfsr_cli.errors import ImageError, SettingsError
 from selfsr_cli.images.formats import FORMATS, format_of_suffix
+from selfsr_cli.pipeline.operation import Operation
+from selfsr_cli.pipeline.sizes import Sizing, paper_of, sizing_of
 
 Sample = TypeVar("Sample", bound=np.generic)
 
@@ -49,9 +50,9 @@ def upscale(
     frame = _frame_of(array)
     size = Sizing(checked_scale(scale)).of(frame.size)
     settings = load_settings(config, method=method, sharpen=sharpen, denoise=denoise).settings
-    from selfsr_cli.batch.stills import on_pool, upscaled
+    from selfsr_cli.pipeline.stills import on_pool, upscaled
 
-    with one_blas_thread(), _workers(jobs) as workers:
+    with host.visit(), _workers(jobs) as workers:
         pixels, _ = on_pool(workers, lambda: upscaled(frame, size, settings, workers))
     return pixels.reshape(size + array.shape[2:]).astype(array.dtype, copy=False)
 
@@ -99,7 +100,7 @@ def upscale_file(
         raise ImageError(f"{source} is a folder. Call upscale_file for each image in it.")
     job = Job(
         load_settings(config, method=method, sharpen=sharpen, denoise=denoise),
-        sizing,
+        Operation(sizing),
         quality=_count("quality", quality, most=100),
         dpi=checked_dpi(dpi),
         strip=bool(strip),
@@ -107,7 +108,7 @@ def upscale_file(
         max_megapixels=_positive("max_megapixels", max_megapixels),
         existing="overwrite" if overwrite else "check",
     )
-    with one_blas_thread(), _workers(jobs) as workers:
+    with host.visit(), _workers(jobs) as workers:
         outcome = do_file(Task.between(source, target), job, workers)
     if outcome.status == "failed":
         raise ImageError(outcome.error)

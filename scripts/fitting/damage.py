@@ -10,9 +10,11 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from PIL import Image
 
+from selfsr_cli.core import colour
+
 Array = NDArray[Any]
 
-LUMA = np.float32([0.299, 0.587, 0.114])
+LUMA = colour.LUMA.astype(np.float32)
 _ANTIALIASED = {name: Image.Resampling[name.upper()] for name in ("bicubic", "lanczos", "bilinear")}
 _OTHERS = {"box": cv2.INTER_AREA, "sampled": cv2.INTER_CUBIC, "linear": cv2.INTER_LINEAR}
 

@@ -10,7 +10,7 @@ from autograd.tracer import getval
 from fitting.damage import Array
 from fitting.descent import Layers, descend, random_layers
 from fitting.trials import STEPS
-from selfsr_cli.core.blind.model import LAYERS, answers
+from selfsr_cli.core.estimate.model import LAYERS, answers
 
 # The tables have side valleys, so answers are also drawn towards each example's best: much at first, and then little.
 _WARM_UP, _FIRST_PULL, _LAST_PULL = 0.3, 0.4, 0.012

@@ -14,9 +14,9 @@ from fitting.damage import Array, Damage
 from fitting.examples import Recipe, Sources, examples
 from fitting.surrogate import Truth, fit_surrogate
 from fitting.trials import STEPS, Trial, tried
-from selfsr_cli.core.blind.estimate import quantisation_in
-from selfsr_cli.core.blind.features import features_of
-from selfsr_cli.core.blind.model import LAYERS, SOFTEST, kernel_at
+from selfsr_cli.core.estimate.compression import quantisation_in
+from selfsr_cli.core.estimate.features import features_of
+from selfsr_cli.core.estimate.model import LAYERS, SOFTEST, kernel_at
 from selfsr_cli.core.workers import Workers
 
 _RESAMPLINGS = "bicubic", "lanczos", "bilinear", "box", "sampled", "linear"
@@ -79,7 +79,7 @@ def losses(recipe: Recipe, tried: list[Trial], rows: list[Described]) -> tuple[A
 
 
 def model(recipe: Recipe, rows: list[Described], by_kernel: Array, by_noise: Array) -> dict[str, Array]:
-    """The arrays that `selfsr_cli.core.blind.model` reads."""
+    """The arrays that `selfsr_cli.core.estimate.model` reads."""
     some = np.concatenate([row.patches[:8] for row in rows], dtype=np.float32)
     facts = np.float32([list(row.facts.values()) for row in rows])
     means, spreads = zip(*map(_mean_and_spread, (some, facts)), strict=True)

@@ -11,8 +11,8 @@ from scipy.fft import dctn
 
 from fitting.damage import LUMA, Array
 from fitting.descent import Layers, descend, random_layers
-from selfsr_cli.core.blind.model import dense, positive
-from selfsr_cli.core.blind.quantisation import Quantisation
+from selfsr_cli.core.degradation.quantisation import Quantisation
+from selfsr_cli.core.estimate.model import dense, positive
 
 _EDGES = 0.04, 0.09, 0.15, 0.21, 0.27, 0.33, 0.39, 0.45, 0.52, 0.6, 0.75, 1  # of rings, in cycles for each input pixel
 _SHARED_RINGS = 10  # those that the input has too

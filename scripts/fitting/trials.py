@@ -11,15 +11,15 @@ from scipy.fft import dctn
 from fitting.damage import LUMA, Array
 from fitting.examples import Example, Recipe
 from fitting.surrogate import Truth
-from selfsr_cli.batch.stills import upscaled
 from selfsr_cli.config.loading import load_settings
-from selfsr_cli.core.blind.degradation import Degradation
-from selfsr_cli.core.blind.estimate import quantisation_in
-from selfsr_cli.core.blind.model import SOFTEST, kernel_at
+from selfsr_cli.core.degradation.model import Degradation
+from selfsr_cli.core.degradation.sharpening import mask_gain
+from selfsr_cli.core.estimate.compression import quantisation_in
+from selfsr_cli.core.estimate.model import SOFTEST, kernel_at
 from selfsr_cli.core.frame import Frame
 from selfsr_cli.core.interpolate import interpolate
-from selfsr_cli.core.sharpening import mask_gain
 from selfsr_cli.core.workers import Workers
+from selfsr_cli.pipeline.stills import upscaled
 
 _BORDER = 4  # input pixels of the window that are not scored
 STEPS = 2  # of softness from one knot to the next

@@ -1,20 +1,18 @@
 """What a run is asked to do, its tasks, and what became of them. All of it can be pickled."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, BinaryIO, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from selfsr_cli.batch.identity import Place
 from selfsr_cli.batch.paths import Paths
-from selfsr_cli.batch.sizes import Sizing
 from selfsr_cli.lazy import lazy
+from selfsr_cli.pipeline.operation import Operation
+from selfsr_cli.pipeline.sizes import Sizing
 
 if TYPE_CHECKING:
-    from selfsr_cli.batch.rendering import Rendering
     from selfsr_cli.config.loading import Chosen
-    from selfsr_cli.core.blind.degradation import Degradation
-    from selfsr_cli.images.picture import Picture
 
 STREAM = "-"  # stdin as a source, stdout as an output
 
@@ -26,7 +24,7 @@ class Job:
     """What is the same for every file of a run."""
 
     chosen: "Chosen"
-    sizing: Sizing = field(default_factory=Sizing)
+    operation: Operation = field(default_factory=lambda: Operation(Sizing()))
     format: str | None = None  # for an output that has no suffix to tell it
     quality: int | None = None
     dpi: Literal["keep", "scale"] | float = "keep"
@@ -41,26 +39,8 @@ class Job:
     def asked(self) -> str:
         """All that the user asked for that shapes an output. Changing this text would redo every output there is."""
         dpi = self.dpi if isinstance(self.dpi, str) else float(self.dpi)
-        return f"{self.chosen.asked} {self.sizing.label} quality={self.quality} dpi={dpi} strip={self.strip}"
-
-    # Another command that makes an image from an image overrides these three, and `asked`.
-
-    def picture(self, file: BinaryIO) -> "Picture":
-        from selfsr_cli.images.reading import open_picture
-
-        return open_picture(file)
-
-    def sizes(self, picture: "Picture") -> list[tuple[int, int]]:
-        if not self.sizing.paper:
-            return [self.sizing.of(layout.size) for layout in picture.layouts]
-        pages = enumerate(picture.layouts)
-        return [self.sizing.of(layout.size, picture.metadata(page).pixel_height) for page, layout in pages]
-
-    def renderer(self) -> "Callable[[Rendering], Degradation | None]":
-        """The call that writes an output, and returns the degradation that it assumed."""
-        from selfsr_cli.batch.upscaling import render
-
-        return render
+        encoding = f"quality={self.quality} dpi={dpi} strip={self.strip}"
+        return self.operation.asked(f"{self.chosen.asked} {self.operation.sizing.label} {encoding}")
 
     def path(self, name: str) -> str:
         return os.path.join(self.base, name) if self.base else name

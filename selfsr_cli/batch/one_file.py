@@ -11,18 +11,18 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import chain
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
 
-from selfsr_cli.batch.atomic import BusyError, Claim, claim
 from selfsr_cli.batch.job import STREAM, Job, Outcome, Task, failure
 from selfsr_cli.batch.memory import budget
-from selfsr_cli.batch.record import seal
-from selfsr_cli.batch.reruns import judging, refresh
-from selfsr_cli.batch.source import Source, reading
+from selfsr_cli.batch.state.atomic import BusyError, Claim, claim
+from selfsr_cli.batch.state.record import add_checksum
+from selfsr_cli.batch.state.reruns import judging, refresh
+from selfsr_cli.batch.state.source import Source, reading
 from selfsr_cli.core.workers import Workers
 from selfsr_cli.errors import ImageError
 from selfsr_cli.images.formats import BOOK, FORMATS, RAW_SUFFIXES, Encoding, format_of_suffix
 
 if TYPE_CHECKING:
-    from selfsr_cli.core.blind.degradation import Degradation
+    from selfsr_cli.core.degradation.model import Degradation
     from selfsr_cli.images.picture import Picture
 
 Result = TypeVar("Result")
@@ -63,8 +63,8 @@ def output_pixels(task: Task, job: Job) -> int:
     """From the header alone; 0 if it cannot be told."""
     try:
         with Source(task, job).open() as file:
-            picture = job.picture(file)
-            each = picture.for_each_file(_encoding(task, job, picture), lambda one, _: job.sizes(one))
+            picture = job.operation.picture(file)
+            each = picture.for_each_file(_encoding(task, job, picture), lambda one, _: job.operation.sizes(one))
     except Exception:  # the task reports it
         return 0
     return sum(height * width for sizes in each for height, width in sizes)
@@ -82,13 +82,13 @@ def _do(task: Task, job: Job, workers: Workers, advance: Callable[[int], None]) 
     from selfsr_cli.images.limits import check_limits, memory_needed
 
     def memory_within_limits(picture: "Picture", encoding: Encoding) -> int:
-        sizes = job.sizes(picture)
+        sizes = job.operation.sizes(picture)
         check_limits(picture, sizes, encoding, job.max_megapixels, budget.total)
         return memory_needed(picture, sizes, encoding)
 
     with source.open() as file:
         with reading():
-            picture = job.picture(file)
+            picture = job.operation.picture(file)
         encoding = _encoding(task, job, picture)
         needed = max(picture.for_each_file(encoding, memory_within_limits))
         if job.dry_run:
@@ -116,12 +116,12 @@ def _make(
     advance: Callable[[int], None],
 ) -> dict[str, Any]:
     """Decode, upscale and encode on the pool. Return the outcome's seconds, degradation and notes."""
-    from selfsr_cli.batch.rendering import Rendering
     from selfsr_cli.images.picture import Book
+    from selfsr_cli.pipeline.rendering import Rendering
 
     pool, frames = _Timed(workers), picture.frames()
     with pool.running(lambda: (source.record(), [] if isinstance(picture, Book) else [next(frames)])) as decoded:
-        render = job.renderer()  # the first time, this loads the kernels while the pool decodes
+        render = job.operation.renderer()  # the first time, this loads the compiled code while the pool decodes
     with reading():
         record, first = decoded()
     assumed: list[Degradation | None] = []
@@ -133,14 +133,16 @@ def _make(
         else:
             every, text = chain(one.frames()), ""
         settings = job.chosen.settings
-        assumed.append(render(Rendering(file, one, every, job.sizes(one), how, text, settings, workers, advance, lost)))
+        assumed.append(
+            render(Rendering(file, one, every, job.operation.sizes(one), how, text, settings, workers, advance, lost))
+        )
 
     def write() -> None:
         if isinstance(picture, Book):
             picture.rewrite(output, encoding, record.text, write_one)
         else:
             write_one(output, picture, encoding)
-        seal(output, record)
+        add_checksum(output, record)
 
     with pool.running(write) as written:
         written()
@@ -156,8 +158,9 @@ def _encoding(task: Task, job: Job, picture: "Picture") -> Encoding:
     if stated is None:
         stated = FORMATS[job.format] if job.format and picture.natural_format != BOOK else picture.natural_format
     alpha_is_data = job.chosen.settings.alpha == "separate"
-    dpi, paper = (job.sizing.paper.dpi, job.sizing.paper.inches) if job.sizing.paper else (job.dpi, None)
-    return Encoding(stated.name, job.quality, job.strip, dpi, paper, job.format, alpha_is_data)
+    paper = job.operation.sizing.paper
+    dpi, inches = (paper.dpi, paper.inches) if paper else (job.dpi, None)
+    return Encoding(stated.name, job.quality, job.strip, dpi, inches, job.format, alpha_is_data)
 
 
 class _Timed:

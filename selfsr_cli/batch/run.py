@@ -9,8 +9,8 @@ from typing import Any, Protocol, TypeVar
 
 from selfsr_cli.batch.job import STREAM, Job, Orphan, Outcome, Plan, Task
 from selfsr_cli.batch.one_file import output_pixels
-from selfsr_cli.batch.pruning import prune
-from selfsr_cli.batch.reruns import glance
+from selfsr_cli.batch.planning.pruning import prune
+from selfsr_cli.batch.state.reruns import stat_check
 from selfsr_cli.batch.system import check_address_space
 
 Work = TypeVar("Work")
@@ -109,7 +109,7 @@ def _due(plan: Plan, job: Job, watcher: Watcher, orphans: list[Orphan]) -> Itera
             watcher.finish(step)
         elif isinstance(step, Orphan):
             orphans.append(step)
-        elif outcome := glance(step, job):
+        elif outcome := stat_check(step, job):
             watcher.finish(outcome)
         else:
             check_address_space()

@@ -35,19 +35,15 @@ def compare(
       selfsr compare in.png -m linear-mapping -m lrmr -o methods.png
       selfsr compare scan.jpg --width 4000 --sharpen 1.5
     """
-    from selfsr_cli.batch.inputs import Selection
+    from selfsr_cli.batch.job import Job
+    from selfsr_cli.batch.planning.inputs import Selection
     from selfsr_cli.cli.reporting import Reporter, on_terminal
     from selfsr_cli.cli.running import run_batch
-    from selfsr_cli.evaluation.comparing import CompareJob, Crop
+    from selfsr_cli.evaluation.comparing import Comparing, Crop
     from selfsr_cli.evaluation.names import SheetNaming
 
     rivals = options.rival_settings(given)
-    job = CompareJob(
-        next(iter(rivals.values())),
-        options.chosen_sizing(given),
-        existing="overwrite" if overwrite else "check",
-        rivals=tuple(rivals.items()),
-        crop=Crop(*crop) if crop else None,
-    )
-    naming = SheetNaming(output, f"{job.sizing.label}_compare")
+    comparing = Comparing(options.chosen_sizing(given), tuple(rivals.items()), Crop(*crop) if crop else None)
+    job = Job(next(iter(rivals.values())), comparing, existing="overwrite" if overwrite else "check")
+    naming = SheetNaming(output, f"{comparing.sizing.label}_compare")
     run_batch(job, Selection([source]), naming, Reporter(verbose=on_terminal()))

@@ -1,5 +1,8 @@
 """`selfsr degrade`."""
 
+import math
+from typing import Literal
+
 import click
 
 from selfsr_cli.cli.options import (
@@ -42,16 +45,19 @@ def degrade(
       selfsr degrade originals/ -s 3 -o low/
       selfsr degrade in.png --set degradation.blur=1 --set degradation.noise=5
     """
-    from selfsr_cli.batch.inputs import Selection
-    from selfsr_cli.batch.sizes import Sizing
+    from selfsr_cli.batch.job import Job
+    from selfsr_cli.batch.planning.inputs import Selection
     from selfsr_cli.cli.reporting import Reporter
     from selfsr_cli.cli.running import run_batch
     from selfsr_cli.config.loading import load_settings
-    from selfsr_cli.evaluation.degrading import DegradeJob
+    from selfsr_cli.evaluation.degrading import Degrading
     from selfsr_cli.evaluation.names import LosslessNaming
+    from selfsr_cli.pipeline.sizes import Sizing
 
     chosen = load_settings(config, overrides)
-    job = DegradeJob(chosen, Sizing(scale), existing="overwrite" if overwrite else "check", seed=seed)
+    existing: Literal["overwrite", "check"] = "overwrite" if overwrite else "check"
+    # Outputs are smaller than inputs, so only memory limits them.
+    job = Job(chosen, Degrading(Sizing(scale), seed), max_megapixels=math.inf, existing=existing)
     run_batch(
         job,
         Selection(inputs, recursive=recursive),

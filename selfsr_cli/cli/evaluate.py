@@ -52,9 +52,9 @@ def evaluate(
     from selfsr_cli.batch.system import check_address_space, exit_on_signals, usable_cores
 
     check_address_space()
-    from selfsr_cli.batch.inputs import Selection
     from selfsr_cli.batch.job import STREAM, Outcome, Task
-    from selfsr_cli.batch.plan import plan
+    from selfsr_cli.batch.planning.inputs import Selection
+    from selfsr_cli.batch.planning.plan import plan
     from selfsr_cli.cli.reporting import no_images, resume_collecting
     from selfsr_cli.cli.running import check_paths
     from selfsr_cli.cli.scoreboard import Scoreboard

@@ -10,16 +10,16 @@ from click.shell_completion import CompletionItem
 
 from selfsr_cli.config.presets import DEFAULT, presets, summary
 from selfsr_cli.config.ranges import checked_scale
+from selfsr_cli.core.settings import METHODS
 from selfsr_cli.images.formats import FORMATS
 
 if TYPE_CHECKING:
-    from selfsr_cli.batch.sizes import Sizing
     from selfsr_cli.config.loading import Chosen
+    from selfsr_cli.pipeline.sizes import Sizing
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 PATH = click.Path(allow_dash=True, readable=False)  # a batch reports each bad path and goes on
-METHODS = ("linear-mapping", "lrmr", "nearest")  # the schema's, repeated so that help need not import pydantic
 
 
 def _complete_config(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
@@ -31,7 +31,7 @@ def _complete_key(ctx: click.Context, param: click.Parameter, typed: str) -> lis
     from selfsr_cli.config import keys
 
     return [
-        CompletionItem(f"{key}=", help=field.description)
+        CompletionItem(f"{key}=", help=field.meaning)
         for key, field in keys.fields().items()
         if key.startswith(typed) and not keys.is_section(key)
     ]
@@ -65,7 +65,7 @@ def _fit(text: str) -> tuple[int, int]:
 
 
 def _paper(text: str) -> object:
-    from selfsr_cli.batch.sizes import paper_of
+    from selfsr_cli.pipeline.sizes import paper_of
 
     return paper_of(text)
 
@@ -83,7 +83,7 @@ def size_options(command: Command) -> Command:
 
 
 def chosen_sizing(options: Mapping[str, Any]) -> "Sizing":
-    from selfsr_cli.batch.sizes import sizing_of
+    from selfsr_cli.pipeline.sizes import sizing_of
 
     sides = options["width"], options["height"]
     at_most_one({"--width or --height": any(sides), "--fit": options["fit"]})

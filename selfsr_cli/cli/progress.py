@@ -30,7 +30,7 @@ class Progress:
 
     def expect(self, source: str, pixels: int) -> None:
         if not self._is_listening:  # only now, since a run with nothing due must not load Numba
-            from selfsr_cli.core.jit import on_compile
+            from selfsr_cli.core.simd.jit import on_compile
 
             self._is_listening = True
             self._listening.enter_context(on_compile(self._announce_compiling))

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 import click
 
 from selfsr_cli.batch.executors.threads import Threads
-from selfsr_cli.batch.inputs import Selection
 from selfsr_cli.batch.job import STREAM, Job
-from selfsr_cli.batch.names import Naming
-from selfsr_cli.batch.plan import plan
+from selfsr_cli.batch.planning.inputs import Selection
+from selfsr_cli.batch.planning.names import Naming
+from selfsr_cli.batch.planning.plan import plan
 from selfsr_cli.batch.run import Executor, run
 from selfsr_cli.batch.system import exit_on_signals, usable_cores
 from selfsr_cli.cli.reporting import Reporter

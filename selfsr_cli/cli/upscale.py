@@ -91,13 +91,14 @@ def upscale(
       find . -name '*.jpg' | selfsr upscale --files-from - -o large/ --json
     """
     from selfsr_cli.batch.executors.local import Local
-    from selfsr_cli.batch.inputs import Selection, parse_list
     from selfsr_cli.batch.job import STREAM, Job
-    from selfsr_cli.batch.names import Naming
+    from selfsr_cli.batch.planning.inputs import Selection, parse_list
+    from selfsr_cli.batch.planning.names import Naming
     from selfsr_cli.batch.run import Executor
     from selfsr_cli.batch.system import usable_cores
     from selfsr_cli.cli.reporting import Reporter
     from selfsr_cli.cli.running import goes_to_stdout, run_batch
+    from selfsr_cli.pipeline.operation import Operation
 
     if not inputs and not files_from:
         raise click.UsageError("Give at least one INPUT, or --files-from.")
@@ -114,7 +115,7 @@ def upscale(
     )
     job = Job(
         chosen_settings(options),
-        chosen_sizing(options),
+        Operation(chosen_sizing(options)),
         format.name if format else None,
         existing=existing,
         **{name: options[name] for name in ("quality", "dpi", "strip", "max_megapixels", "keep_times", "dry_run")},
@@ -130,4 +131,4 @@ def upscale(
     listed = parse_list(files_from.read()) if files_from else []
     selection = Selection(inputs, listed, options["recursive"], options["exclude"], options["prune"])
     reporter = Reporter(options["as_json"], options["quiet"], options["verbose"], job.dry_run, selection.recursive)
-    run_batch(job, selection, Naming(output, job.sizing.label, format), reporter, executor)
+    run_batch(job, selection, Naming(output, job.operation.sizing.label, format), reporter, executor)

@@ -1,88 +1,87 @@
-"""The schema seen as dotted keys, and what each key allows in words."""
+"""The settings seen as dotted keys: what each means and allows, and its value from text."""
 
+import math
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import fields as fields_of
+from dataclasses import is_dataclass
 from functools import cache
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Any, Literal, NamedTuple, Union, get_args, get_origin
 
-from pydantic.fields import FieldInfo
+from selfsr_cli.core.settings import ABOVE_ZERO, KernelFile, Settings
 
-from selfsr_cli.config.schema import Settings
-from selfsr_cli.config.section import Section
+_TRUTHS = dict.fromkeys(("true", "yes", "on", "1", "t", "y"), True)
+_TRUTHS |= dict.fromkeys(("false", "no", "off", "0", "f", "n"), False)
+
+
+class Key(NamedTuple):
+    kinds: tuple[Any, ...]  # the types that it may have
+    meaning: str
+    least: float
+    most: float
 
 
 @cache
-def fields() -> dict[str, FieldInfo]:
-    """Every section and setting by its dotted key, in the schema's order."""
+def fields() -> dict[str, Key]:
+    """Every section and setting by its dotted key, in order."""
 
-    def walk(section: Any, prefix: str) -> Iterator[tuple[str, FieldInfo]]:
-        for name, field in section.model_fields.items():
-            yield prefix + name, field
-            if _holds_settings(field):
-                yield from walk(field.annotation, f"{prefix}{name}.")
+    def walk(section: Any, prefix: str) -> Iterator[tuple[str, Key]]:
+        for field in (field for field in fields_of(section) if field.metadata):
+            kinds = get_args(field.type) if get_origin(field.type) in (Union, UnionType) else (field.type,)
+            yield prefix + field.name, Key(kinds, **field.metadata)
+            if is_dataclass(field.type):
+                yield from walk(field.type, f"{prefix}{field.name}.")
 
     return dict(walk(Settings, ""))
 
 
 def is_section(key: str) -> bool:
-    return key in fields() and _holds_settings(fields()[key])
+    return key in fields() and is_dataclass(fields()[key].kinds[0])
 
 
+@cache
 def members(section: str) -> list[str]:
     """The names directly inside a section; "" is the top level."""
     return [name for parent, _, name in (key.rpartition(".") for key in fields()) if parent == section]
 
 
 def spelling(value: object) -> str:
-    """A value as YAML spells it, in the lower case that every choice has."""
-    return "null" if value is None else str(value).lower()
+    """A value as YAML spells it."""
+    return "null" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def choices(key: str) -> dict[str, object]:
-    """The fixed values that a setting or its items may take, by spelling."""
-
-    def walk(kind: Any) -> Iterator[object]:
-        if kind is NoneType:
-            yield None
-        elif get_origin(kind) is Literal:
-            yield from get_args(kind)
-        else:
-            for part in get_args(kind):
-                yield from walk(part)
-
-    return {spelling(value): value for value in walk(fields()[key].annotation)}
+def value_of(key: str, text: str) -> object:
+    """Choices may be in any letter case, and a file is given as its path. Raises ValueError if it is not allowed."""
+    kinds, _, least, most = fields()[key]
+    word = text.lower()
+    for kind in kinds:
+        if word in get_args(kind) or (kind is bool and word in _TRUTHS):
+            return _TRUTHS[word] if kind is bool else word
+        if kind in (int, float) and text.isascii():
+            with suppress(ValueError):
+                if least <= (number := float(text)) <= most and (kind is float or number == math.floor(number)):
+                    return kind(number)
+    if KernelFile in kinds:
+        return None if word in ("", "~", "null") else text
+    raise ValueError(f"it must be {allowed(key)}")
 
 
 def allowed(key: str) -> str:
     """For example "a number from 0 to 32, or auto"."""
-    field = fields()[key]
-    return _describe(field.annotation, field.metadata)
+    kinds, _, least, most = fields()[key]
+
+    def describe(kind: Any) -> str:
+        if get_origin(kind) is Literal:
+            return listed(get_args(kind))
+        if kind not in (int, float):
+            return {bool: "true or false", NoneType: "null", KernelFile: "a path"}[kind]
+        limits = "above 0 and at most" if least == ABOVE_ZERO else f"from {least:g} to"
+        return f"a {'whole ' * (kind is int)}number {limits} {most:,.15g}"
+
+    return ", or ".join(map(describe, kinds))
 
 
 def listed(words: Iterable[str], conjunction: str = "or") -> str:
     *most, last = words
     return f"{', '.join(most)} {conjunction} {last}" if most else last
-
-
-def _holds_settings(field: FieldInfo) -> bool:
-    return isinstance(field.annotation, type) and issubclass(field.annotation, Section)
-
-
-def _describe(kind: Any, limits: list[Any]) -> str:
-    origin, parts = get_origin(kind), get_args(kind)
-    if origin is Annotated:
-        return _describe(parts[0], [limit for part in parts[1:] for limit in getattr(part, "metadata", [part])])
-    if origin in (Union, UnionType):
-        return ", or ".join(_describe(part, limits) for part in parts)
-    if origin is Literal:
-        return listed(map(spelling, parts))
-    if origin in (tuple, list):
-        return f"a list in which each is {_describe(parts[0], [])}"
-    if kind not in (int, float):
-        return {bool: "true or false", NoneType: "null"}.get(kind, "text")
-    words = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
-    bounds = {name: f"{getattr(limit, name):g}" for name in words for limit in limits if hasattr(limit, name)}
-    noun = "a whole number" if kind is int else "a number"
-    if bounds.keys() == {"ge", "le"}:
-        return f"{noun} from {bounds['ge']} to {bounds['le']}"
-    return f"{noun} {' and '.join(f'{words[name]} {bound}' for name, bound in bounds.items())}".strip()

@@ -1,23 +1,21 @@
 """From a preset, a file and overrides to validated settings."""
 
+import hashlib
 import json
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
-from operator import attrgetter
-from pathlib import Path
 from typing import Any
-
-from pydantic import ValidationError
 
 from selfsr_cli.config import keys, sources
 from selfsr_cli.config.presets import DEFAULT, presets
-from selfsr_cli.config.schema import Settings
 from selfsr_cli.config.sources import EXTENDS, Layer, Written
+from selfsr_cli.core.settings import KernelFile, Settings
 from selfsr_cli.errors import SettingsError
 
 Config = str | os.PathLike[str] | Mapping[str, Any] | None
+_KERNEL, _BLUR = "degradation.kernel", "degradation.blur"
 
 
 @dataclass(frozen=True)
@@ -36,9 +34,11 @@ def load_settings(config: Config = None, overrides: Sequence[str] = (), **option
         own |= sources.from_assignment(text)
     given = {key: Written(str(value), f"--{key}") for key, value in options.items() if value is not None}
     own |= given
-    settings = _validate(_preset_values(preset) | own)
-    settings._insisted = frozenset({"sharpen", "denoise"} & set(given))
-    asked = {EXTENDS: preset} | {key: attrgetter(key)(settings) for key in own}
+    values = _values(_preset_values(preset) | own)
+    settings = replace(_built(Settings, "", values), insisted=frozenset({"sharpen", "denoise"} & set(given)))
+    asked = {EXTENDS: preset} | {key: values[key] for key in own}
+    if isinstance(kernel := asked.get(_KERNEL), KernelFile):  # its values shape the output, wherever it lies
+        asked[_KERNEL] = hashlib.sha256(repr(kernel.taps).encode()).hexdigest()
     return Chosen(settings, json.dumps(asked, sort_keys=True, separators=(",", ":")))
 
 
@@ -54,19 +54,19 @@ def _own_values(config: Config) -> tuple[str, Layer]:
     elif config is not None:
         raise SettingsError(f"config is {config!r}. Give a preset's name, the path of a YAML file or a mapping.")
 
-    folder, visited = Path(), set()
+    visited = set()
     while base is not None:
-        name, where = str(base.value), f"{base.place}: " if base.place else ""
+        name, where = base.value, f"{base.place}: " if base.place else ""
         if name.lower() in presets():
             return name.lower(), own
-        path = folder / name
+        path = base.folder / name
         if not name or not os.path.exists(path):
             raise SettingsError(f"{where}{name!r} is neither a file nor a preset. Use {keys.listed(presets())}.")
         if os.path.realpath(path) in visited:
             raise SettingsError(f"{where}{name} ends up extending itself. Extend a preset instead.")
         visited.add(os.path.realpath(path))
         layer = sources.from_file(path)
-        base, folder = layer.pop(EXTENDS, None), path.parent
+        base = layer.pop(EXTENDS, None)
         own = layer | own
     return DEFAULT, own
 
@@ -75,40 +75,34 @@ def _own_values(config: Config) -> tuple[str, Layer]:
 def _preset_values(name: str) -> Layer:
     layer = sources.from_file(presets()[name])
     base = layer.pop(EXTENDS, Written(DEFAULT, ""))
-    return layer if name == DEFAULT else _preset_values(str(base.value)) | layer
+    return layer if name == DEFAULT else _preset_values(base.value) | layer
 
 
-def _validate(layer: Layer) -> Settings:
-    tree: dict[str, Any] = {}
-    for key, written in layer.items():
-        *sections, name = key.split(".")
-        branch = tree
-        for section in sections:
-            branch = branch.setdefault(section, {})
-        branch[name] = _chosen(written.value, keys.choices(key))
-    try:
-        return Settings.model_validate(tree)
-    except ValidationError as error:
-        # A value that fits no side of a union is reported for each side.
-        raise SettingsError("\n".join(dict.fromkeys(_explain(problem, layer) for problem in error.errors()))) from None
+def _values(layer: Layer) -> dict[str, object]:
+    values, problems = {}, []
+    for key in (key for key in keys.fields() if key in layer):
+        text, place, folder = layer[key]
+        try:
+            values[key] = keys.value_of(key, text)
+            if key == _KERNEL and values[key]:
+                from selfsr_cli.config.kernel_file import read_kernel
+
+                values[key] = read_kernel(folder / text)
+        except ValueError as error:
+            shown = text if text.isprintable() and text.isascii() else ascii(text)
+            problems.append(f"{place}: {key} is {shown or 'empty'}, but {error}.")
+    if values.get(_KERNEL) and values.get(_BLUR, "auto") not in ("auto", 0):
+        problems.append(f"{layer[_KERNEL].place}: {_KERNEL} takes the place of {_BLUR}. Set that to auto.")
+    if problems:
+        raise SettingsError("\n".join(problems))
+    return values
 
 
-def _chosen(value: str | list[str], choices: dict[str, object]) -> object:
-    """The choice that a value spells in any letter case; other text is left for pydantic to read."""
-    if isinstance(value, list):
-        return [_chosen(item, choices) for item in value]
-    return choices.get(value.lower(), value)
-
-
-def _explain(problem: Mapping[str, Any], layer: Layer) -> str:
-    parts = [str(part) for part in problem["loc"]]
-    while parts and ".".join(parts) not in keys.fields():
-        parts.pop()
-    key = ".".join(parts)
-    rule = str(problem["ctx"]["error"]).rstrip(".") if problem["type"] == "value_error" else ""
-    if key not in layer:
-        return f"{key or 'settings'}: {rule or problem['msg']}."
-    value, place = layer[key]
-    shown = f"[{', '.join(value)}]" if isinstance(value, list) else value or "empty"
-    shown = shown if shown.isprintable() and shown.isascii() else ascii(shown)
-    return f"{place}: {key} is {shown}, but {rule or f'it must be {keys.allowed(key)}'}."
+def _built(section: Any, prefix: str, values: dict[str, object]) -> Any:
+    stated = {}
+    for name in keys.members(prefix.removesuffix(".")):
+        if keys.is_section(key := prefix + name):
+            stated[name] = _built(keys.fields()[key].kinds[0], f"{key}.", values)
+        elif key in values:
+            stated[name] = values[key]
+    return section(**stated)

@@ -1,9 +1,10 @@
 """Settings as YAML that explains itself and can be loaded again."""
 
+import json
 from operator import attrgetter
 
 from selfsr_cli.config import keys
-from selfsr_cli.config.schema import Settings
+from selfsr_cli.core.settings import KernelFile, Settings
 
 COMMENT_COLUMN = 28
 
@@ -12,18 +13,17 @@ def as_yaml(settings: Settings) -> str:
     """Every setting, so the result does not depend on any preset."""
     lines = []
     for key, field in keys.fields().items():
-        line = "  " * key.count(".") + key.rpartition(".")[2] + ":"
-        notes = [" ".join(field.description.split())] if field.description else []
+        line, note = "  " * key.count(".") + key.rpartition(".")[2] + ":", field.meaning
         if not keys.is_section(key):
-            line += " " + _value(attrgetter(key)(settings))
-            notes.append(f"({keys.allowed(key)})")
+            line, note = f"{line} {value_text(settings, key)}", f"{note} ({keys.allowed(key)})"
         elif "." not in key:
             lines.append("")
-        lines.append(f"{line:<{COMMENT_COLUMN}} # {' '.join(notes)}" if notes else line)
+        lines.append(f"{line:<{COMMENT_COLUMN}} # {note}")
     return "\n".join(lines)
 
 
-def _value(value: object) -> str:
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_value, value))}]"
+def value_text(settings: Settings, key: str) -> str:
+    value = attrgetter(key)(settings)
+    if isinstance(value, KernelFile):
+        return json.dumps(value.path, ensure_ascii=False)
     return keys.spelling(value).removesuffix(".0")

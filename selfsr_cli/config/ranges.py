@@ -3,9 +3,9 @@
 from contextlib import suppress
 from typing import Any, Literal
 
+from selfsr_cli.core.settings import MAX_SCALE
 from selfsr_cli.errors import SettingsError
 
-MAX_SCALE = 16
 MAX_DPI = 65_535  # the most that JPEG can state
 
 

@@ -16,8 +16,9 @@ EXTENDS = "extends"
 
 
 class Written(NamedTuple):
-    value: str | list[str]
+    value: str
     place: str
+    folder: Path = Path()  # from which a path in it starts
 
 
 Layer = dict[str, Written]  # by dotted key
@@ -33,7 +34,8 @@ def from_file(path: Path) -> Layer:
         return {}
     if not isinstance(document, yaml.MappingNode):
         raise SettingsError(f"{path} holds no settings. Write `key: value` lines, with a space after each colon.")
-    return _layer(_node_entries("", document, str(path), numbered=True))
+    layer = _layer(_node_entries("", document, str(path), numbered=True))
+    return {key: written._replace(folder=path.parent) for key, written in layer.items()}
 
 
 def from_assignment(text: str) -> Layer:
@@ -51,10 +53,8 @@ def from_mapping(mapping: Mapping[str, Any], place: str) -> Layer:
         if isinstance(value, Mapping) and (not key or keys.is_section(key)):
             for name, inner in value.items():
                 yield from entries(f"{key}.{name}" if key else str(name), inner)
-        elif isinstance(value, list | tuple):
-            yield key, Written([keys.spelling(item) for item in value], place)
         else:
-            yield key, Written(str(value) if key == EXTENDS else keys.spelling(value), place)
+            yield key, Written(keys.spelling(value), place)
 
     return _layer(entries("", mapping))
 
@@ -93,15 +93,13 @@ def _node_entries(
                 raise _repeated(inner_key, f"{source}, line {name.start_mark.line + 1}" if numbered else source)
             seen.add(inner_key)
             yield from _node_entries(inner_key, inner, source, numbered, name.start_mark.line)
-    elif isinstance(node, yaml.SequenceNode):
-        yield key, Written([_text(item) for item in node.value], place)
     elif not (keys.is_section(key) and _is_blank(node)):  # a section whose lines are all commented out says nothing
         yield key, Written(_text(node), place)
 
 
 def _text(node: yaml.Node | None) -> str:
     if isinstance(node, yaml.CollectionNode):
-        return "a nested group"
+        return "a list" if isinstance(node, yaml.SequenceNode) else "a nested group"
     return str(node.value).strip() if node else ""
 
 

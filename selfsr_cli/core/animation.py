@@ -12,9 +12,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from selfsr_cli.config.schema import Settings
-from selfsr_cli.core.blind.degradation import Degradation
+from selfsr_cli.core.degradation.model import Degradation
 from selfsr_cli.core.frame import Frame, Pixels, Size
+from selfsr_cli.core.settings import Settings
 from selfsr_cli.core.upscaler import upscale_strips
 from selfsr_cli.core.workers import Workers
 

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
+from selfsr_cli.core.degradation.operator import ForwardOperator
 from selfsr_cli.core.frame import Plane, Size
-from selfsr_cli.core.reduction import Reduction
 
 _SMOOTHNESS = 0.6  # sigma in input pixels over which chroma is expected to be alike
 # These are sigmas in chroma samples, which a codec may have made larger than pixels.
@@ -16,8 +16,8 @@ _FLOOR = 2  # power of luma's detail below which it says nothing about colour
 class Guide:
     """Luma shows what interpolation misses. Chroma misses the same, times the local slope of its detail on luma's."""
 
-    def __init__(self, low: Plane, high: Plane, reduction: Reduction, subsampling: Size) -> None:
-        self._reduction, self._subsampling = reduction, subsampling
+    def __init__(self, low: Plane, high: Plane, operator: ForwardOperator, subsampling: Size) -> None:
+        self._operator, self._subsampling = operator, subsampling
         like_chroma = self._blurred(low, _SUBSAMPLING) if subsampling != (1, 1) else low
         self._missed = high - self._interpolated(like_chroma)
         self._detail = like_chroma - self._blurred(like_chroma, _DETAIL)
@@ -30,7 +30,7 @@ class Guide:
 
     def _interpolated(self, plane: Plane) -> Plane:
         smooth = self._blurred(plane, _BLOCKINESS) if self._subsampling != (1, 1) else plane
-        return self._reduction.invert(smooth, _SMOOTHNESS)
+        return self._operator.inverse(smooth, _SMOOTHNESS)
 
     def _blurred(self, plane: Plane, sigma: float) -> Plane:
         down, across = (sigma * side for side in self._subsampling)

@@ -9,7 +9,13 @@ from selfsr_cli.core.frame import Frame, Pixels, Plane, stored_as
 from selfsr_cli.core.masks import filled, known_under
 
 # JPEG's full-range matrix, with chroma centred on 0.
-_TO_YCBCR = np.array([[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]])
+TO_YCBCR = np.array([[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]])
+LUMA = TO_YCBCR[0]
+
+
+def noise_gain(planes: int) -> float:
+    """The sigma in a tile's planes of unit noise in each channel: only RGB is mixed, which averages some away."""
+    return float(np.linalg.norm(LUMA.astype(np.float32))) if planes == 3 else 1
 
 
 class Colour:
@@ -24,7 +30,7 @@ class Colour:
         # Others are brought to 0..1 apart from this matrix: OpenCV takes one with tiny entries for a diagonal one.
         self._forward = np.diag(255 / (self._range if self.is_bounded else np.ones(len(self._range))))
         if count == 3:
-            self._forward[:3, :3] = _TO_YCBCR * self._forward[0, 0]
+            self._forward[:3, :3] = TO_YCBCR * self._forward[0, 0]
         self._backward = np.linalg.inv(self._forward)
 
     def split(self, pixels: Pixels, shows_hidden: bool = False) -> list[Plane]:

@@ -43,3 +43,8 @@ def owners(axis: Axis, shift: float = 0) -> Pixels:
 def pick(pixels: Pixels, target: Grid, shift: float = 0) -> Pixels:
     """Nearest-neighbour resampling."""
     return pixels.take(owners(target[1], shift), 1, mode="clip").take(owners(target[0], shift), 0, mode="clip")
+
+
+def scale_between(before: Size, after: Size) -> float:
+    """Rounding makes the two sides' ratios differ a little. The scale is the larger."""
+    return max(new / old for old, new in zip(before, after, strict=True))

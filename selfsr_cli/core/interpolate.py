@@ -3,10 +3,10 @@
 from typing import Literal
 
 from selfsr_cli.core.colour import Colour
+from selfsr_cli.core.degradation.resample import resample
 from selfsr_cli.core.frame import Frame, Pixels, Size
 from selfsr_cli.core.grid import grid_of, resized
 from selfsr_cli.core.masks import restore_masked
-from selfsr_cli.core.resample import resample
 
 
 def interpolate(frame: Frame, size: Size, kernel: Literal["bicubic", "lanczos"]) -> Pixels:

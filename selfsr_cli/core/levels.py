@@ -11,7 +11,7 @@ _SAMPLES = 65_536
 _FEWEST = 8  # distinct values that can be called a bulk
 _GAP = 2  # an outlier lies this many times the range of the others beyond them
 _WIDE = 8  # times the bulk's spread, beyond which an ordinary overshoot would drown the bulk
-_HEADROOM = 64  # times white, up to which highlights are within the precision of the float32 kernels
+_HEADROOM = 64  # times white, up to which highlights are within the precision of the float32 arithmetic
 
 
 class Levels(NamedTuple):

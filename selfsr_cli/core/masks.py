@@ -8,12 +8,11 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from selfsr_cli.core.frame import Frame, Pixels, Plane, stored_as
-from selfsr_cli.core.grid import Grid, owners, pick
+from selfsr_cli.core.frame import Frame, Pixels, Plane
+from selfsr_cli.core.grid import Grid, pick
 
 _FAINT = 16  # below this alpha, on 0..255, the colour at a shape's edge is mostly rounding
-_OVERSHOOT = 0.25  # of the bulk's spread and of a peak's own height
-_NEAR, _SQUARE = np.ones((3, 3), np.uint8), np.ones((2, 2), np.uint8)
+_NEAR = np.ones((3, 3), np.uint8)
 
 
 def filled(planes: list[Plane], known: Plane) -> list[Plane]:
@@ -56,36 +55,3 @@ def restore_hidden(result: Pixels, source: Pixels, target: Grid, enlarged_whole:
     where = pick(clear, target) & (result[..., -1] == 0)
     if where.any():
         np.copyto(result[..., :-1], hidden[0] if is_plain else enlarged_whole()[..., :-1], where=where[..., None])
-
-
-def without_specks(result: Plane, alpha: Plane, target: Grid) -> Plane:
-    """Between four equal pixels alpha is that value, since any ringing would show as a speck or a pinhole."""
-    least, most = cv2.erode(alpha, _SQUARE), cv2.dilate(alpha, _SQUARE)
-    flat = pick(np.where(least == most, least, np.float32(-1)), target, 0.5)
-    return np.where(flat < 0, result, flat)
-
-
-def limit_rings(result: Pixels, source: Pixels, target: Grid, frame: Frame) -> None:
-    """Keep the ringing of a star or a highlight from drowning the bulk around it.
-
-    Each input pixel's part of the result is drawn towards that pixel's value until it fits the local range, which
-    keeps its mean: the scaling limiter of Zhang and Shu (2010).
-    """
-    if frame.levels.bulk is None:
-        return
-    middle, spread = frame.levels.bulk
-    original = source[..., : frame.colours]
-    values = np.where(frame.is_masked(original), np.float64(middle), original)
-    own = pick(values, target)
-    change = result[..., : frame.colours] - own
-    down, up = (
-        pick(np.atleast_3d(bound + sign * _OVERSHOOT * bool(spread) * (np.abs(bound - middle) + spread)), target) - own
-        for sign, bound in ((-1, cv2.erode(values, _NEAR)), (1, cv2.dilate(values, _NEAR)))
-    )
-    if frame.levels.least >= 0:  # counts and intensities stay positive
-        down = np.maximum(down, -own)
-    share = np.divide(np.clip(change, down, up), change, out=np.ones_like(change), where=change != 0)
-    for axis, along in enumerate(target):
-        _, starts, counts = np.unique(owners(along), return_index=True, return_counts=True)
-        share = np.minimum.reduceat(share, starts, axis).repeat(counts, axis)
-    result[..., : frame.colours] = stored_as(own + share * change, result.dtype)

@@ -5,22 +5,21 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice, product
 
-import cv2
 import numpy as np
 
-from selfsr_cli.config.ranges import MAX_SCALE
-from selfsr_cli.config.schema import Settings
-from selfsr_cli.core.blind.cleaning import MARGIN, Damage, inside_margin, is_due
-from selfsr_cli.core.blind.degradation import Degradation
-from selfsr_cli.core.blind.sample import noise_gain
-from selfsr_cli.core.colour import Colour
+from selfsr_cli.core.colour import Colour, noise_gain
+from selfsr_cli.core.degradation.model import Degradation
+from selfsr_cli.core.degradation.resample import resample
+from selfsr_cli.core.degradation.sharpening import unmasked
+from selfsr_cli.core.denoise.denoiser import MARGIN, Denoiser, inside_margin, is_due
+from selfsr_cli.core.filters import blend
 from selfsr_cli.core.frame import Frame, Pixels, Plane, Size
-from selfsr_cli.core.grid import Grid, grid_of, pick
-from selfsr_cli.core.masks import limit_rings, restore_hidden, restore_masked, without_specks
+from selfsr_cli.core.grid import grid_of, pick, scale_between
+from selfsr_cli.core.masks import restore_hidden, restore_masked
 from selfsr_cli.core.planes import PlaneEnlarger
-from selfsr_cli.core.practice import learn_corrector
-from selfsr_cli.core.resample import blend, resample
-from selfsr_cli.core.sharpening import unmasked
+from selfsr_cli.core.refine.training import train_residual_network
+from selfsr_cli.core.ringing import limit_rings, without_overshoot, without_specks
+from selfsr_cli.core.settings import MAX_SCALE, Settings
 from selfsr_cli.core.tiles import Span, cut, spans, tile_side
 from selfsr_cli.core.workers import Workers
 
@@ -44,7 +43,7 @@ def upscale_strips(
         yield frame.pixels
         return
 
-    scale = max(after / before for before, after in zip(frame.size, size, strict=True))
+    scale = scale_between(frame.size, size)
     if scale > MAX_SCALE + 1 and settings.method != "nearest":  # in two stages, so that a tile's margin stays small
         first = min(math.sqrt(scale), MAX_SCALE)
         between = round(frame.size[0] * first), round(frame.size[1] * first)
@@ -56,7 +55,7 @@ def upscale_strips(
             )
         )
         clean = Degradation(resample="area" if frame.is_measurement else "bicubic", hard_edges=degradation.hard_edges)
-        plain = settings.model_copy(update={"sharpen": 1})
+        plain = replace(settings, sharpen=1)
         yield from upscale_strips(replace(frame, pixels=pixels, compression=None), size, plain, clean, workers, advance)
         return
     # What is packed beside a picture's colours went through neither its sensor nor its codec.
@@ -66,7 +65,7 @@ def upscale_strips(
         for number, part in enumerate([frame] if settings.method == "nearest" else frame.parts())
     ]
     longest = tile_side(settings.tile, scale)
-    margin = _OVERLAP + math.ceil(3 * degradation.blur / scale)
+    margin = _OVERLAP + math.ceil(3 * degradation.blur / scale) + (degradation.psf.reach if degradation.psf else 0)
     rows, columns = (spans(before, after, longest, margin) for before, after in zip(frame.size, size, strict=True))
 
     def upscale_tile(tile: tuple[Span, Span]) -> Pixels:
@@ -81,7 +80,7 @@ def upscale_strips(
 
 
 class _TileUpscaler:
-    """From pixels to cleaned planes, and from the enlarged ones back, for the tiles of one part of a frame."""
+    """From pixels to denoised planes, and from the enlarged ones back, for the tiles of one part of a frame."""
 
     def __init__(
         self, frame: Frame, scale: float, settings: Settings, degradation: Degradation, workers: Workers
@@ -90,8 +89,8 @@ class _TileUpscaler:
         if settings.method != "nearest":
             self.colour = Colour(frame)
             in_luma = replace(degradation, noise=degradation.noise * noise_gain(frame.colours))
-            corrector = learn_corrector(frame.size, self._first_plane, scale, in_luma, settings, workers)
-            self.enlarger = PlaneEnlarger(scale, degradation, settings, self.colour.is_bounded, corrector)
+            network = train_residual_network(frame.size, self._first_plane, scale, in_luma, settings, workers)
+            self.enlarger = PlaneEnlarger(scale, degradation, settings, self.colour.is_bounded, network)
 
     def upscale(self, rows: Span, columns: Span) -> Pixels:
         source, kept = self._cut(rows, columns, 0), (rows.kept, columns.kept)
@@ -106,8 +105,8 @@ class _TileUpscaler:
 
     def _enlarged(self, rows: Span, columns: Span, shows_hidden: bool = False) -> Pixels:
         target = rows.output, columns.output
-        planes, damage = self._clean_planes(rows, columns, shows_hidden)
-        larger = self.enlarger.colours(planes[: self.frame.colours], damage, target)
+        planes, denoiser = self._restored_planes(rows, columns, shows_hidden)
+        larger = self.enlarger.colours(planes[: self.frame.colours], denoiser, target)
         if self.frame.alpha:
             larger.append(pick(planes[-1], target) if shows_hidden else self.enlarger.alpha(planes[-1], target))
         if (trust := self.degradation.trust) < 1:
@@ -117,28 +116,31 @@ class _TileUpscaler:
             larger[-1] = without_specks(larger[-1], planes[-1], target)
         result = self.colour.merge([plane[rows.keep, columns.keep] for plane in larger])
         if self.degradation.hard_edges:
-            return _without_overshoot(result, self.colour.merge(planes), (rows.kept, columns.kept))
+            return without_overshoot(result, self.colour.merge(planes), (rows.kept, columns.kept))
         return result
 
     def _cut(self, rows: Span, columns: Span, extra: int) -> Pixels:
         down, across = (range(span.window.start - extra, span.window.stop + extra) for span in (rows, columns))
         return cut(self.frame.pixels, down, across, self.settings.edges == "wrap")
 
-    def _clean_planes(self, rows: Span, columns: Span, shows_hidden: bool = False) -> tuple[list[Plane], Damage | None]:
+    def _restored_planes(
+        self, rows: Span, columns: Span, shows_hidden: bool = False
+    ) -> tuple[list[Plane], Denoiser | None]:
+        planes, denoiser = self._denoised_planes(rows, columns, shows_hidden)
+        if psf := self.degradation.psf:
+            count = self.frame.colours
+            planes[:count] = (psf.deconvolved(plane, self.degradation.penalty) for plane in planes[:count])
+        return planes, denoiser
+
+    def _denoised_planes(self, rows: Span, columns: Span, shows_hidden: bool) -> tuple[list[Plane], Denoiser | None]:
         if not is_due(self.degradation, self.settings.denoise):
             return self.colour.split(self._cut(rows, columns, 0), shows_hidden), None
         planes, count = self.colour.split(self._cut(rows, columns, MARGIN), shows_hidden), self.frame.colours
         origin = rows.window.start - MARGIN, columns.window.start - MARGIN
-        damage = Damage.of(planes[:count], origin, self.degradation, self.settings.denoise)
-        return [inside_margin(plane) for plane in damage.clean(planes[:count]) + planes[count:]], damage.inside_margin()
+        denoiser = Denoiser.of(planes[:count], origin, self.degradation, self.settings.denoise)
+        return [
+            inside_margin(plane) for plane in denoiser.denoised(planes[:count]) + planes[count:]
+        ], denoiser.inside_margin()
 
     def _first_plane(self, rows: Span, columns: Span) -> Plane:
-        return unmasked(self._clean_planes(rows, columns)[0][0], self.degradation.sharpening)
-
-
-def _without_overshoot(result: Pixels, source: Pixels, target: Grid) -> Pixels:
-    """Hold each channel within the range of the four input pixels around it."""
-    square = np.ones((2, 2), np.uint8)
-    values = source if source.dtype in (np.uint8, np.uint16) else source.astype(np.float64)  # types that OpenCV takes
-    least, most = (pick(np.atleast_3d(extreme(values, square)), target, 0.5) for extreme in (cv2.erode, cv2.dilate))
-    return np.asarray(np.clip(result, least, most), result.dtype)
+        return unmasked(self._restored_planes(rows, columns)[0][0], self.degradation.sharpening)

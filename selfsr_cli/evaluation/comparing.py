@@ -7,20 +7,19 @@ from typing import BinaryIO, NamedTuple
 import cv2
 import numpy as np
 
-from selfsr_cli.batch.job import Job
-from selfsr_cli.batch.rendering import Rendering
-from selfsr_cli.batch.sizes import times
-from selfsr_cli.batch.stills import FirstFrame, upscaled
-from selfsr_cli.batch.upscaling import degradation_of
 from selfsr_cli.config.loading import Chosen
-from selfsr_cli.config.schema import Settings
 from selfsr_cli.core.colour import Colour
 from selfsr_cli.core.frame import Frame, Pixels, Size
 from selfsr_cli.core.interpolate import interpolate
+from selfsr_cli.core.settings import Settings
 from selfsr_cli.errors import ImageError
 from selfsr_cli.evaluation.sheet import Sheet, sheet_size
 from selfsr_cli.images.picture import Picture
-from selfsr_cli.lazy import lazy
+from selfsr_cli.pipeline.operation import Operation
+from selfsr_cli.pipeline.rendering import Rendering
+from selfsr_cli.pipeline.sizes import times
+from selfsr_cli.pipeline.stills import FirstFrame, upscaled
+from selfsr_cli.pipeline.upscaling import degradation_of
 
 PANEL_SIDE = 420  # output pixels of a crop that the user did not choose
 CONTEXT = 192  # input pixels around the crop that are upscaled with it, since the method learns from them
@@ -50,12 +49,11 @@ def most_detailed(frame: Frame, size: Size) -> Crop:
 
 
 @dataclass(frozen=True)
-class CompareJob(Job):
+class Comparing(Operation):
     rivals: tuple[tuple[str, Chosen], ...] = ()  # each with its label
     crop: Crop | None = None
 
-    @lazy
-    def asked(self) -> str:
+    def asked(self, request: str) -> str:
         return f"compare {self.sizing.label} {self.crop} {[(label, chosen.asked) for label, chosen in self.rivals]}"
 
     def picture(self, file: BinaryIO) -> Picture:

@@ -1,6 +1,5 @@
 """Make low-resolution images with the model that upscaling inverts."""
 
-import math
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -8,19 +7,18 @@ from fractions import Fraction
 
 import numpy as np
 
-from selfsr_cli.batch.job import Job
-from selfsr_cli.batch.rendering import Rendering
-from selfsr_cli.batch.sizes import Sizing
-from selfsr_cli.batch.upscaling import with_alpha_as_asked
-from selfsr_cli.config.schema import Settings
-from selfsr_cli.core.blind.degradation import Degradation
-from selfsr_cli.core.blind.estimate import estimate
-from selfsr_cli.core.blind.quantisation import quantisation_of
-from selfsr_cli.core.degrade import degrade
+from selfsr_cli.core.degradation.degrade import degrade
+from selfsr_cli.core.degradation.model import Degradation
+from selfsr_cli.core.degradation.quantisation import quantisation_of
+from selfsr_cli.core.estimate.estimator import estimate
 from selfsr_cli.core.frame import Frame, Pixels, Size
+from selfsr_cli.core.settings import Settings
 from selfsr_cli.errors import ImageError
 from selfsr_cli.images.picture import Picture
-from selfsr_cli.lazy import lazy
+from selfsr_cli.pipeline.operation import Operation
+from selfsr_cli.pipeline.rendering import Rendering
+from selfsr_cli.pipeline.sizes import Sizing
+from selfsr_cli.pipeline.upscaling import with_alpha_as_asked
 
 
 def reduced_size(size: Size, scale: float) -> Size:
@@ -38,12 +36,11 @@ def trimmed(frame: Frame, scale: float) -> Frame:
 
 def degraded(original: Frame, scale: float, settings: Settings, seed: int = 0) -> tuple[Frame, Degradation]:
     """The reduction of `trimmed(original)`, and the degradation that made it. Each `auto` stands for clean bicubic."""
-    clean = Degradation().as_settings()
-    stated = {key: clean[key] if value == "auto" else value for key, value in settings.degradation}
-    whole = trimmed(original, scale)
+    stated, whole = settings.degradation, trimmed(original, scale)
+    clean = Degradation(resample="point" if stated.kernel else "bicubic").as_settings()
     # The codec is one of our own, whatever the original went through.
-    degradation = estimate(whole, scale, settings.degradation.model_copy(update=stated | {"compression": 0}))
-    if isinstance(step := stated["compression"], float) and step:
+    degradation = estimate(whole, scale, replace(stated.with_autos(clean), compression=0))
+    if stated.compression != "auto" and (step := stated.compression):
         degradation = replace(degradation, quantisation=replace(quantisation_of(None).times(step), origin=(0, 0)))
     own_seed = zlib.crc32(whole.pixels.data, seed)  # so that no two images or frames share their noise
     pixels = degrade(
@@ -53,13 +50,11 @@ def degraded(original: Frame, scale: float, settings: Settings, seed: int = 0) -
 
 
 @dataclass(frozen=True)
-class DegradeJob(Job):
+class Degrading(Operation):
     seed: int = 0
-    max_megapixels: float = math.inf  # outputs are smaller than inputs, so only memory limits them
 
-    @lazy
-    def asked(self) -> str:
-        return f"degrade seed={self.seed} {super().asked}"
+    def asked(self, request: str) -> str:
+        return f"degrade seed={self.seed} {request}"
 
     def sizes(self, picture: Picture) -> list[Size]:
         return [reduced_size(layout.size, self.sizing.scale) for layout in picture.layouts]

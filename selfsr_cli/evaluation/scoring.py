@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -11,26 +11,25 @@ import numpy as np
 from selfsr_cli.batch.identity import has_image_suffix
 from selfsr_cli.batch.job import Job, Task, failure
 from selfsr_cli.batch.one_file import do_file
-from selfsr_cli.batch.rendering import Rendering
-from selfsr_cli.batch.sizes import Sizing
-from selfsr_cli.batch.source import Source, unreadable
-from selfsr_cli.batch.stills import FirstFrame, on_pool, upscaled
+from selfsr_cli.batch.state.source import Contents, unreadable
 from selfsr_cli.batch.system import memory_at_hand
-from selfsr_cli.config.degradation import DegradationSettings
 from selfsr_cli.config.loading import Chosen
-from selfsr_cli.config.schema import Settings
-from selfsr_cli.core.blind.degradation import Degradation
+from selfsr_cli.core.degradation.model import Degradation
 from selfsr_cli.core.frame import Frame, Pixels, Size
 from selfsr_cli.core.interpolate import interpolate
-from selfsr_cli.core.metrics import Luma, score
+from selfsr_cli.core.settings import DegradationSettings, Settings
 from selfsr_cli.core.workers import Workers
 from selfsr_cli.errors import ImageError
 from selfsr_cli.evaluation.degrading import degraded, trimmed
+from selfsr_cli.evaluation.metrics import Luma, score
 from selfsr_cli.images.formats import Encoding
 from selfsr_cli.images.limits import check_limits
 from selfsr_cli.images.picture import Picture
 from selfsr_cli.images.reading import open_picture
-from selfsr_cli.lazy import lazy
+from selfsr_cli.pipeline.operation import Operation
+from selfsr_cli.pipeline.rendering import Rendering
+from selfsr_cli.pipeline.sizes import Sizing
+from selfsr_cli.pipeline.stills import FirstFrame, on_pool, upscaled
 
 WARM_UP_SIDE = 64
 
@@ -74,17 +73,17 @@ class Evaluator:
             return Evaluation(task.source, {}, error=failure(task.source, None, "bad input", str(cause)).error)
         if not self.saves:
             return evaluation
-        saved = do_file(task, _SaveJob(self.chosen, Sizing(self.scale), blind=self.blind, pixels=result), self.workers)
+        saved = do_file(task, Job(self.chosen, _Saving(Sizing(self.scale), self.blind, result)), self.workers)
         return evaluation._replace(error=saved.error)
 
     def _score(self, task: Task) -> tuple[Evaluation, Pixels]:
-        with Source(task, Job(self.chosen)).open() as file:
+        with Contents(task.source).open() as file:
             original = _first_frame(file)
         truth = trimmed(original, self.scale)
         if min(truth.size) <= 2 * self.border:
             raise ImageError(f"has nothing left inside a border of {self.border}. Choose a smaller --border.")
         low, applied = degraded(original, self.scale, self.chosen.settings)
-        if not self._is_warm:  # the first call loads or compiles kernels, which is no part of an image's time
+        if not self._is_warm:  # the first call loads or compiles code, which is no part of an image's time
             corner = replace(low, pixels=low.pixels[:WARM_UP_SIDE, :WARM_UP_SIDE].copy())
             interpolate(corner, Sizing(self.scale).of(corner.size), "lanczos")
             for chosen in () if self.finds else self.rivals.values():
@@ -110,8 +109,8 @@ class Evaluator:
 
     def _upscale(self, settings: Settings, low: Frame, size: Size, applied: Degradation) -> tuple[Pixels, Degradation]:
         # These two say what is wanted of the result, and give nothing of the damage away.
-        wishes = settings.degradation.model_dump(include={"trust", "hard_edges"})
-        settings = settings.model_copy(update={"degradation": DegradationSettings(**wishes)})
+        wanted = DegradationSettings(trust=settings.degradation.trust, hard_edges=settings.degradation.hard_edges)
+        settings = replace(settings, degradation=wanted)
         return upscaled(low, size, settings, self.workers, None if self.blind else applied)
 
     def _found(self, task: Task, original: Size, size: Size) -> Frame:
@@ -126,7 +125,7 @@ class Evaluator:
             raise ImageError(f"has {len(matches)} results in {folder}: {', '.join(matches)}. Keep one.")
         path = os.path.join(folder, matches[0])
         try:
-            with Source(Task.between(path, path), Job(self.chosen)).open() as file:
+            with Contents(path).open() as file:
                 found = _first_frame(file)
         except ImageError as error:
             raise ImageError(f"its result {path} {error}") from error
@@ -145,15 +144,14 @@ def _first_frame(file: BinaryIO) -> Frame:
 
 
 @dataclass(frozen=True)
-class _SaveJob(Job):
+class _Saving(Operation):
     """Writes a result that is at hand, under the rules of any other output."""
 
-    blind: bool = False
-    pixels: Pixels = field(kw_only=True)
+    blind: bool
+    pixels: Pixels
 
-    @lazy
-    def asked(self) -> str:
-        return f"evaluate blind={self.blind} {super().asked}"
+    def asked(self, request: str) -> str:
+        return f"evaluate blind={self.blind} {request}"
 
     def picture(self, file: BinaryIO) -> Picture:
         return FirstFrame(super().picture(file))

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache
 from typing import Any, BinaryIO
 
 import numpy as np
 
+from selfsr_cli import host
 from selfsr_cli.core.frame import Pixels
 from selfsr_cli.errors import ImageError
 from selfsr_cli.images.codecs.tiff_writing import storage_tags
@@ -19,13 +19,12 @@ _HEAD_BYTES = 1024
 _ROWS_PER_READ = 16
 
 
-@cache
 def library() -> Any:
     """pyvips, with no cache to keep images alive, and one thread for each call: files run side by side instead."""
     import pyvips
 
-    pyvips.cache_set_max(0)
-    pyvips.concurrency_set(1)
+    host.hold("libvips' cache", pyvips.cache_get_max, pyvips.cache_set_max, 0)
+    host.hold("libvips' threads", pyvips.concurrency_get, pyvips.concurrency_set, 1)
     return pyvips
 
 

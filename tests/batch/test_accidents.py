@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 from batch.folders import QUICK, draw, files, pixels, running, tally, wait_until
 
-from selfsr_cli.batch.atomic import claim
 from selfsr_cli.batch.job import Job, Task
 from selfsr_cli.batch.memory import MemoryBudget
 from selfsr_cli.batch.one_file import do_file
+from selfsr_cli.batch.state.atomic import claim
 from selfsr_cli.config.loading import load_settings
 from selfsr_cli.core.workers import Workers
 

@@ -18,7 +18,7 @@ LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127
 # Loaded by each worker: a file can crash it, as a faulty decoder might, or hold it until a gate is opened.
 MISHAPS = """
 import os, time
-from selfsr_cli.batch.atomic import Claim
+from selfsr_cli.batch.state.atomic import Claim
 def eventful_publish(claim, publish=Claim.publish):
     folder = os.path.dirname(claim.partial)
     if folder.endswith("poison"):

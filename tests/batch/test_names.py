@@ -7,10 +7,10 @@ from batch.folders import draw, files
 from hypothesis import given
 from hypothesis import strategies as st
 
-from selfsr_cli.batch.inputs import Selection
 from selfsr_cli.batch.job import Task
-from selfsr_cli.batch.names import Naming
-from selfsr_cli.batch.plan import plan
+from selfsr_cli.batch.planning.inputs import Selection
+from selfsr_cli.batch.planning.names import Naming
+from selfsr_cli.batch.planning.plan import plan
 from selfsr_cli.images.formats import FORMATS
 
 

@@ -1,6 +1,7 @@
 import os
 import signal
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -15,7 +16,17 @@ RUN = ("in", "-o", "out", "-j", 2, *QUICK)
 
 
 def child_of(process):
-    return wait_until(psutil.Process(process.pid).children)[0]
+    """Once it is writing a file."""
+
+    def writing():
+        for child in psutil.Process(process.pid).children():
+            with suppress(psutil.Error, OSError):
+                child.suspend()
+                if any(file.path.endswith(".part") for file in child.open_files()):
+                    return child
+                child.resume()
+
+    return wait_until(writing)
 
 
 def test_a_crowd_of_icons_comes_out_as_on_one_thread(upscale):
@@ -28,10 +39,12 @@ def test_a_crowd_of_icons_comes_out_as_on_one_thread(upscale):
 
 
 def test_the_death_of_a_child_process_loses_nothing(selfsr_argv):
-    draw(*(f"in/{i}.png" for i in range(100)))
-    with running([*selfsr_argv, "upscale", *RUN, "--json"]) as process:
+    draw(*(f"in/{i}.png" for i in range(300)))
+    with running([*selfsr_argv, "upscale", *RUN, "-s", 16, "--json"]) as process:
         child_of(process).kill()
-        assert tally(process.communicate()[0]) == {"done": 100}
+        printed, errors = process.communicate()
+    counts = tally(printed)  # what it had finished of its group is found to be up to date
+    assert (counts["done"] + counts["skipped"], errors) == (300, "")
     assert files("out") == files("in")
 
 
@@ -40,9 +53,9 @@ def test_a_child_process_ends_with_its_parent(selfsr_argv, number):
     draw(*(f"in/{i}.png" for i in range(300)))
     with running([*selfsr_argv, "upscale", *RUN, "-s", 16]) as process:
         child = child_of(process)
-        wait_until(lambda: len(list(Path().glob("out/*.png"))) > 20)
+        child.resume()
         os.kill(process.pid, number)
-        process.wait()
+        assert process.communicate()[1] == ""
         wait_until(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE)
     assert number == signal.SIGKILL or set(files("out")) < set(files("in"))
 
@@ -55,7 +68,11 @@ def test_a_file_that_kills_a_child_process_fails_alone_and_is_not_handed_back(tm
     )
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     process = Process(Job(load_settings(method="nearest")))
-    outcomes, handed_back = process.do([Task.between(name, f"out/{name}") for name in ("a.png", "fatal.png", "z.png")])
+    outcomes, handed_back = (
+        ThreadPoolExecutor()
+        .submit(process.do, [Task.between(name, f"out/{name}") for name in ("a.png", "fatal.png", "z.png")])
+        .result()
+    )
     process.stop()
     assert ([outcome.reason for outcome in outcomes], handed_back) == (["new", "killed workers", "new"], [])
     assert files("out") == ["a.png", "z.png"]

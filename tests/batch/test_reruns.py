@@ -12,8 +12,8 @@ from batch.folders import QUICK, draw, files, pixels
 from images.pictures import read
 from PIL import Image, PngImagePlugin
 
-from selfsr_cli.batch import source
-from selfsr_cli.batch.record import Record, hash_file, hash_text, record_at, seal
+from selfsr_cli.batch.state import source
+from selfsr_cli.batch.state.record import Record, add_checksum, hash_file, hash_text, record_at
 from selfsr_cli.batch.system import birth_of
 from selfsr_cli.images.record import read_record
 
@@ -50,10 +50,10 @@ def test_each_format_is_skipped_then_replaced_and_shows_an_edit(upscale, suffix)
     assert upscale(*run, status=1) == {"a.png": "failed: edited output"}
 
 
-def test_sealing_leaves_a_pngs_checksums_right(written):
+def test_adding_the_checksum_leaves_a_pngs_crcs_right(written):
     with Image.open("out/a.png") as image:
         image.verify()
-    assert set(Record.parse(read_record("out/a.png")).seal) != {"0"}
+    assert set(Record.parse(read_record("out/a.png")).checksum) != {"0"}
 
 
 def test_bytes_decide_and_dates_do_not(written, upscale):
@@ -175,13 +175,13 @@ def test_other_bytes_of_the_same_size_and_date_are_noticed(upscale):
 def as_first_release(path):
     """The same output with a record of version 1, whose stamp was of size and date alone."""
     record = record_at(path)
-    old = record._replace(version="selfsr1", stamp=hash_text("size date"), seal="0" * 20)
+    old = record._replace(version="selfsr1", stamp=hash_text("size date"), checksum="0" * 20)
     with Image.open(path) as image:
         text = PngImagePlugin.PngInfo()
         text.add_text("selfsr", f"selfsr{{{old.text}}}")
         image.copy().save(path, pnginfo=text)
     with open(path, "r+b") as file:
-        seal(file, old)
+        add_checksum(file, old)
 
 
 @pytest.mark.parametrize("is_old", [False, True])

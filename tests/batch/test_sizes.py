@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from images.pictures import opened, saved, smooth
 from PIL import Image, ImageOps, JpegImagePlugin
 
-from selfsr_cli.batch.sizes import Sizing
+from selfsr_cli.pipeline.sizes import Sizing
 
 SIDES = st.integers(1, 5000)
 

@@ -13,7 +13,7 @@ from selfsr_cli.cli.main import main
 from selfsr_cli.cli.options import METHODS
 from selfsr_cli.config.loading import load_settings
 from selfsr_cli.config.presets import presets
-from selfsr_cli.config.schema import Method
+from selfsr_cli.core.settings import Method
 
 HEAVY = {"numpy", "numba", "cv2", "pyvips", "PIL", "pydantic", "scipy"}
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from selfsr_cli.config.loading import load_settings
-from selfsr_cli.core.blind.degradation import Degradation
+from selfsr_cli.core.degradation.model import Degradation
 from selfsr_cli.core.frame import Frame
 from selfsr_cli.core.upscaler import upscale_strips
 from selfsr_cli.core.workers import Workers

@@ -1,4 +1,4 @@
-"""The kernels of one step against plain NumPy statements of the papers' equations."""
+"""The compiled loops of one step against plain NumPy statements of the papers' equations."""
 
 import numba
 import numpy as np
@@ -7,15 +7,15 @@ from core.running import BICUBIC, settings_of
 from scipy.spatial.distance import cdist
 from skimage import data
 
-from selfsr_cli.core.bands import Kernel
-from selfsr_cli.core.dictionary import join
+from selfsr_cli.core.degradation.kernels import Kernel
+from selfsr_cli.core.degradation.operator import ForwardOperator
 from selfsr_cli.core.grid import grid_of, scaled
-from selfsr_cli.core.lanes import fixed, load, stack, store
-from selfsr_cli.core.low_rank import recover_low_rank
-from selfsr_cli.core.patches import describe
-from selfsr_cli.core.predict import predict
-from selfsr_cli.core.pyramid import examples_below, low_patches
-from selfsr_cli.core.reduction import Reduction
+from selfsr_cli.core.selfexample.dictionary import join
+from selfsr_cli.core.selfexample.lrmr import recover_low_rank
+from selfsr_cli.core.selfexample.patches import describe
+from selfsr_cli.core.selfexample.predict import predict
+from selfsr_cli.core.selfexample.pyramid import examples_below, low_patches
+from selfsr_cli.core.simd.lanes import fixed, load, stack, store
 
 PHOTO = data.camera()[150:174, 230:254].astype(np.float32)
 
@@ -25,21 +25,23 @@ def squares(plane):
 
 
 def one_step(settings, equation):
-    """The product's prediction, and that of `equation(low neighbours, their twins, query)` with exact search."""
+    """The product's prediction, and that of `equation(low, high, query)` for the exact neighbours' patches."""
     grid, below = grid_of(PHOTO), scaled(grid_of(PHOTO), 0.8)
     interpolated, low = low_patches(PHOTO, grid, scaled(grid, 1.25), settings)
     examples = next(examples_below(PHOTO, 3, 1.25, BICUBIC, settings))
     ours = predict(describe(low, settings.patches, 1, 0), interpolated, join([examples]), settings)
 
-    lows = squares(low_patches(Reduction(grid, below, Kernel("bicubic")).reduce(PHOTO), below, grid, settings)[0])
+    lows = squares(
+        low_patches(ForwardOperator(grid, below, Kernel("bicubic")).forward(PHOTO), below, grid, settings)[0]
+    )
     means = lows.mean(1, keepdims=True)
-    lows, twins = lows - means, squares(PHOTO) - means
+    lows, highs = lows - means, squares(PHOTO) - means
     sums, counts = np.zeros(interpolated.shape), np.zeros(interpolated.shape)
     for index, query in enumerate(squares(interpolated)):
         centred = query - query.mean()
         nearest = np.argsort(cdist([centred], lows)[0])[: settings.predictor.neighbours]
         y, x = divmod(index, interpolated.shape[1] - 4)
-        patch = equation(lows[nearest].T, twins[nearest].T, centred) + query.mean()
+        patch = equation(lows[nearest].T, highs[nearest].T, centred) + query.mean()
         sums[y : y + 5, x : x + 5] += patch.reshape(5, 5)
         counts[y : y + 5, x : x + 5] += 1
     return ours, sums / counts
@@ -139,10 +141,10 @@ def test_the_solver_agrees_with_numpys_svd(by_rows, sparsity):
 
 
 def test_the_low_rank_part_is_not_zero_at_the_defaults_but_is_as_printed():
-    twins = squares(PHOTO)[:256].reshape(16, 16, 25).transpose(0, 2, 1)
-    twins = twins - twins.mean(1, keepdims=True)
+    highs = squares(PHOTO)[:256].reshape(16, 16, 25).transpose(0, 2, 1)
+    highs = highs - highs.mean(1, keepdims=True)
     for preset in ("paper-lrmr", "balanced"):
         lrmr = settings_of(preset).lrmr
-        kept = recover(twins, lrmr.sparsity, lrmr.norm == "l2,1", lrmr.iterations, lrmr.penalty_growth)
-        assert np.linalg.norm(kept) > 0.5 * np.linalg.norm(twins)
-    assert np.linalg.norm(recover(twins, 0.2, True, 30, 1.5)) < 0.01 * np.linalg.norm(twins)
+        kept = recover(highs, lrmr.sparsity, lrmr.norm == "l2,1", lrmr.iterations, lrmr.penalty_growth)
+        assert np.linalg.norm(kept) > 0.5 * np.linalg.norm(highs)
+    assert np.linalg.norm(recover(highs, 0.2, True, 30, 1.5)) < 0.01 * np.linalg.norm(highs)

@@ -7,10 +7,10 @@ from scipy.spatial.distance import cdist
 from skimage import data
 
 from selfsr_cli.core.grid import grid_of, scaled
-from selfsr_cli.core.groups import find_groups
-from selfsr_cli.core.patches import describe
-from selfsr_cli.core.pyramid import low_patches
-from selfsr_cli.core.search import LARGEST_LEAF, find_neighbours
+from selfsr_cli.core.refine.block_matching import find_groups
+from selfsr_cli.core.selfexample.patches import describe
+from selfsr_cli.core.selfexample.pyramid import low_patches
+from selfsr_cli.core.selfexample.search import LARGEST_LEAF, find_neighbours
 
 K = 4
 PHOTO = data.camera()[100:180, 180:260].astype(np.float32)

@@ -7,10 +7,10 @@ from PIL import Image
 from scipy import ndimage
 from skimage import data
 
-from selfsr_cli.core.blind.degradation import Degradation
-from selfsr_cli.core.degrade import degrade
+from selfsr_cli.core.degradation.degrade import degrade
+from selfsr_cli.core.degradation.model import Degradation
 from selfsr_cli.core.frame import Frame
-from selfsr_cli.core.pyramid import examples_below
+from selfsr_cli.core.selfexample.pyramid import examples_below
 from selfsr_cli.core.tiles import cut, spans
 
 PHOTOS = [data.astronaut()[20:260, 120:360], data.camera()[60:300, 140:380], data.coffee()[40:280, 180:420]]
@@ -91,7 +91,7 @@ def test_every_preset_takes_tiny_images(preset, shape):
 def test_a_pyramid_ends_where_no_patch_fits():
     settings = settings_of("balanced", "pyramid.levels=16")
     levels = examples_below(np.zeros((40, 24), np.float32), 2, 2, Degradation(blur=2), settings)
-    assert [level.twins.shape for level in levels] == [(40, 24), (20, 12), (10, 6)]
+    assert [level.high.shape for level in levels] == [(40, 24), (20, 12), (10, 6)]
 
 
 @given(st.integers(1, 3000), SCALES, st.integers(16, 200))
@@ -173,3 +173,10 @@ def test_hard_edges_get_no_halo():
 def test_nearest_repeats_pixels():
     result = upscale(PHOTOS[0], 3, "balanced", "method=nearest")
     assert np.array_equal(result, PHOTOS[0].repeat(3, 0).repeat(3, 1))
+
+
+def test_every_level_of_the_pyramid_gives_examples():
+    results = {
+        upscale(PHOTOS[1][:96, :96], 2, "balanced", f"pyramid.levels={levels}").tobytes() for levels in (1, 2, 3, 8)
+    }
+    assert len(results) == 4

@@ -11,7 +11,7 @@ from PIL import Image, ImageSequence
 
 from selfsr_cli.config.loading import load_settings
 from selfsr_cli.core.animation import upscale_animation
-from selfsr_cli.core.blind.degradation import Degradation
+from selfsr_cli.core.degradation.model import Degradation
 from selfsr_cli.core.frame import Frame
 from selfsr_cli.core.upscaler import upscale_strips
 from selfsr_cli.core.workers import Workers

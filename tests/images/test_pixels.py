@@ -150,8 +150,8 @@ def test_lossless_input_gives_lossless_output_unless_a_quality_is_chosen(format,
     pixels = np.random.default_rng(0).integers(1, 256, (8, 10, channels), np.uint8)
     output = convert(raw_png([pixels]), format)
     assert np.array_equal(np.atleast_3d(opened(output))[..., :channels], doubled(pixels))
-    if format in ("webp", "avif"):
-        assert open_picture(BytesIO(output)).lossless or channels == 1
+    if format == "webp" or (format == "avif" and channels > 1):  # a grey AVIF cannot say that it is lossless
+        assert open_picture(BytesIO(output)).lossless
         assert not open_picture(BytesIO(convert(raw_png([pixels]), format, quality=80))).lossless
 
 

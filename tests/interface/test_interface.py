@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import threadpoolctl
@@ -8,7 +11,7 @@ from skimage import data
 
 import selfsr_cli
 from selfsr_cli import ImageError, SettingsError
-from selfsr_cli.batch.blas import one_blas_thread
+from selfsr_cli.host import visit
 
 PHOTO = data.coffee()[200:248, 300:360]
 
@@ -131,8 +134,28 @@ def test_overlapping_calls_hold_blas_to_one_thread_and_then_restore_it():
 
     selfsr_cli.upscale(PHOTO, 2, "fast")  # loads every library that brings a BLAS
     with threadpoolctl.threadpool_limits(2):
-        with one_blas_thread():
+        with visit():
             selfsr_cli.upscale(PHOTO, 2, "fast")
             assert fewest_threads() == 1
         selfsr_cli.upscale(PHOTO, 2, "fast")
         assert fewest_threads() == 2
+
+
+def test_the_hosts_settings_of_image_libraries_are_left_as_they_were(tmp_path):
+    program = """
+import pillow_heif, pyvips, selfsr_cli
+from PIL import AvifImagePlugin, Image
+def state():
+    threads = AvifImagePlugin.DEFAULT_MAX_THREADS, pillow_heif.options.DECODE_THREADS, pyvips.concurrency_get()
+    return threads, pyvips.cache_get_max(), Image.MAX_IMAGE_PIXELS, pillow_heif.options.THUMBNAILS
+pyvips.concurrency_set(3)
+first, second = (Image.new("RGB", (16, 16), colour) for colour in ("red", "blue"))
+first.save("a.png"), first.save("a.avif", save_all=True, append_images=[second])
+pillow_heif.from_pillow(first).save("a.heic")
+before = state()
+for suffix in ("png", "avif", "heic"):
+    selfsr_cli.upscale_file(f"a.{suffix}", f"{suffix}.gif", method="nearest")
+    assert state() == before, (before, state())
+"""
+    done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

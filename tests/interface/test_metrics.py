@@ -6,7 +6,7 @@ import pytest
 from skimage import color, data, metrics
 
 from selfsr_cli.core.frame import Frame
-from selfsr_cli.core.metrics import score
+from selfsr_cli.evaluation.metrics import score
 
 TRUTH = data.astronaut()[:300, :200]  # taller than one strip
 RESULT = cv2.GaussianBlur(TRUTH, (0, 0), 1.2)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from blind.scenes import bicubic, noisy, photo, sampled
+from estimate.scenes import bicubic, noisy, photo, sampled
 from fitting import network
 from fitting.damage import Damage
 from fitting.examples import Example, examples
@@ -15,8 +15,8 @@ from fitting.originals import Original
 from fitting.trials import STEPS, tried
 from PIL import Image
 
-from selfsr_cli.core.blind import model
-from selfsr_cli.core.blind.features import features_of
+from selfsr_cli.core.estimate import model
+from selfsr_cli.core.estimate.features import features_of
 from selfsr_cli.core.frame import Frame
 from selfsr_cli.core.workers import Workers
 

@@ -12,9 +12,9 @@ from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
-from selfsr_cli.batch.atomic import abandon_claims, claim
 from selfsr_cli.batch.job import Job, Outcome, Task, failure
 from selfsr_cli.batch.run import Advance, grouped, in_flight
+from selfsr_cli.batch.state.atomic import abandon_claims, claim
 from selfsr_cli.errors import SelfsrError, SettingsError
 
 try:

@@ -77,9 +77,9 @@ class Local:
                 idle.put(process)
 
         handed_back: list[Task] = []
-        clerks = ThreadPoolExecutor(idle.qsize(), thread_name_prefix="selfsr-process")
+        io_threads = ThreadPoolExecutor(idle.qsize(), thread_name_prefix="selfsr-process")
         for _, future in in_flight(
-            grouped(iter(tasks)), lambda group: clerks.submit(do, group), lambda: 2 * self._jobs
+            grouped(iter(tasks)), lambda group: io_threads.submit(do, group), lambda: 2 * self._jobs
         ):
             outcomes, others = future.result()
             handed_back += others

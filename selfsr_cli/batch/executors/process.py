@@ -1,23 +1,25 @@
-"""A process that does tiny files on one core, and its parent's handle on it. They speak pickles over its pipes."""
+"""A process that does tiny files on one core, and its parent's handle on it."""
 
+import multiprocessing
 import os
-import pickle
-import subprocess
-import sys
-from concurrent.futures import CancelledError
+import signal
+from concurrent.futures import CancelledError, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
-from queue import SimpleQueue
+from multiprocessing.connection import Connection
 from threading import Thread
 
-from selfsr_cli.batch.atomic import clear_strays
 from selfsr_cli.batch.executors.threads import Threads
 from selfsr_cli.batch.job import Job, Outcome, Task, failure
 from selfsr_cli.batch.one_file import output_pixels
-from selfsr_cli.batch.system import exit_on_signals
+from selfsr_cli.batch.state.atomic import clear_strays
 
 _MOST_OUTPUT_PIXELS = 2_000_000  # a flat image can be small on disk and large in memory
+_SPAWN = multiprocessing.get_context("spawn")  # libvips does not survive a fork
 
 Done = tuple[list[Outcome], list[Task]]  # and the tasks that are handed back
+
+_own: tuple[Job, Threads]  # of a child
 
 
 def do_tiny(group: list[Task], job: Job, threads: Threads) -> Done:
@@ -26,16 +28,11 @@ def do_tiny(group: list[Task], job: Job, threads: Threads) -> Done:
 
 
 class Process:
-    def __init__(self, job: Job) -> None:
-        self._job, self._is_stopped = job, False
-        self._start()
+    """A pool of one, because a death breaks a whole pool and would not tell whose file caused it."""
 
-    def _start(self) -> None:
-        # -P keeps modules in the folder of images from being imported.
-        argv = [sys.executable, "-P", "-m", __name__]
-        self._process = subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-        assert self._process.stdin and self._process.stdout
-        self._requests, self._answers = self._process.stdin, self._process.stdout
+    def __init__(self, job: Job) -> None:
+        self._job, (self._line, self._lifeline) = job, _SPAWN.Pipe(duplex=False)
+        self._pool = self._new_pool()
 
     def do(self, group: list[Task]) -> Done:
         """If the process dies, each file gets a trial of its own in a new one: in the parent it could end the run."""
@@ -49,59 +46,41 @@ class Process:
             handed_back += large
         return outcomes, handed_back
 
-    def _attempt(self, group: list[Task]) -> Done | None:
-        try:
-            pickle.dump((self._job, group), self._requests)
-            self._requests.flush()
-            done: Done = pickle.load(self._answers)
-        except (OSError, ValueError, EOFError, pickle.UnpicklingError):
-            if self._is_stopped:
-                raise CancelledError from None
-            self._process.kill()
-            self._process.wait()
-            for folder in {os.path.dirname(task.output) for task in group}:
-                clear_strays(folder)
-            self._start()
-            return None
-        return done
-
     def stop(self) -> None:
-        self._is_stopped = True
-        with suppress(OSError):
-            self._requests.close()
+        self._lifeline.close()
 
     def wait(self) -> None:
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(1)
+        self._pool.shutdown(cancel_futures=True)
+
+    def _new_pool(self) -> ProcessPoolExecutor:
+        return ProcessPoolExecutor(1, _SPAWN, _start, (self._job, self._line))
+
+    def _attempt(self, group: list[Task]) -> Done | None:
+        if hasattr(signal, "pthread_sigmask"):  # the child inherits this, and so leaves signals to its parent
+            signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP})
+        with suppress(BrokenProcessPool):
+            return self._pool.submit(_do, group).result()
+        if self._lifeline.closed:
+            raise CancelledError
+        for folder in {os.path.dirname(task.output) for task in group}:
+            clear_strays(folder)
+        self._pool = self._new_pool()
+        return None
 
 
-def _serve() -> None:
-    """The main thread only listens, so the process ends the moment that its parent hangs up or is killed."""
-    groups: SimpleQueue[list[Task]] = SimpleQueue()
-    job, group = pickle.load(sys.stdin.buffer)
-    threads = Threads(job, 1)
-
-    def work() -> None:
-        try:
-            while True:
-                pickle.dump(do_tiny(groups.get(), job, threads), sys.stdout.buffer)
-                sys.stdout.buffer.flush()
-        finally:
-            leave()
+def _start(job: Job, line: Connection) -> None:
+    """The child ends the moment that its parent hangs up or is killed."""
+    global _own
+    _own = job, Threads(job, 1)
 
     def leave() -> None:
-        threads.abandon()
+        line.poll(None)
+        _own[1].abandon()
         os._exit(0)
 
-    Thread(target=work).start()
-    with exit_on_signals():
-        try:
-            while True:
-                groups.put(group)
-                _, group = pickle.load(sys.stdin.buffer)
-        finally:
-            leave()
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    Thread(target=leave, daemon=True).start()
 
 
-if __name__ == "__main__":
-    _serve()
+def _do(group: list[Task]) -> Done:
+    return do_tiny(group, *_own)

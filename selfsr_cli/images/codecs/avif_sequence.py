@@ -5,6 +5,7 @@ from io import BytesIO
 
 from PIL import AvifImagePlugin
 
+from selfsr_cli import host
 from selfsr_cli.core.frame import Compression, Pixels
 from selfsr_cli.images import pillow
 from selfsr_cli.images.codecs import heic, heif
@@ -48,5 +49,5 @@ class Reader(PictureFile):
             return [image.info["duration"] for _ in pillow.to_frames(image, self.layouts[0], range(len(self.layouts)))]
 
     def _open(self) -> AvifImagePlugin.AvifImageFile:
-        AvifImagePlugin.DEFAULT_MAX_THREADS = 1
+        host.hold_attribute(AvifImagePlugin, "DEFAULT_MAX_THREADS", 1)
         return AvifImagePlugin.AvifImageFile(BytesIO(self._data))

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 import pillow_heif
 
+from selfsr_cli import host
 from selfsr_cli.core.frame import Compression, Pixels
 from selfsr_cli.images.codecs import heif
 from selfsr_cli.images.conversion import P3_PRIMARIES, SRGB_PRIMARIES, SRGB_TRANSFERS
@@ -25,7 +26,7 @@ class Reader(PictureFile):
     decodes_all_at_once = True
 
     def _read_header(self) -> list[Layout]:
-        pillow_heif.options.DECODE_THREADS = 1
+        host.hold_attribute(pillow_heif.options, "DECODE_THREADS", 1)
         file: Any = pillow_heif.open_heif(self._data, convert_hdr_to_8bit=False, hdr_to_16bit=False)
         self.file_images, primary = file, file[file.primary_index]
         self.images = [primary, *(image for number, image in enumerate(file) if _is_other_page(image, number, primary))]

@@ -1,0 +1,1 @@
+"""Which files are inputs, what their outputs are called, and which outputs are orphans."""

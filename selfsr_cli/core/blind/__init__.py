@@ -1,1 +1,0 @@
-"""Finding out what happened to an image, and undoing its noise and compression."""

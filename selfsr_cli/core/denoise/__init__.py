@@ -1,0 +1,1 @@
+"""Denoising and deblocking, before the input is enlarged."""

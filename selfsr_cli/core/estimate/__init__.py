@@ -1,0 +1,1 @@
+"""Blind estimation of an image's blur, noise, compression and kind of content."""
