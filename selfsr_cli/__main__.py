@@ -12,7 +12,7 @@ from selfsr_cli.errors import INTERRUPTED
 
 def run() -> NoReturn:
     gc.disable()  # imports are quicker without it; commands turn it back on when they start on images
-    warnings.filterwarnings("ignore", module="PIL")  # its remarks on odd metadata would make cron send mail
+    warnings.filterwarnings("ignore", module="PIL|zipfile")  # their remarks on odd files would make cron send mail
     # Child processes must import nothing from a folder of images, nor remark on what a stopped run left to them.
     os.environ.update(PYTHONSAFEPATH="1", PYTHONWARNINGS="ignore")
     status = 0

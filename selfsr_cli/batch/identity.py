@@ -11,7 +11,7 @@ from typing import NamedTuple
 from selfsr_cli.batch.system import birth_of
 from selfsr_cli.images.formats import INPUT_SUFFIXES, READABLE
 
-SIZE_LABEL = re.compile(r"_(?:x[\d.]*\d|[whs]\d+|\d+x\d+|[\d.]+x[\d.]+(?:cm|mm|in))$")  # as `Sizing.label` makes them
+SIZE_LABEL = re.compile(r"_(?:(?:x|div)[\d.]*\d|[whs]\d+|[\d.]+x[\d.]+(?:cm|mm|in)?)(?:_compare)?$")  # of default names
 _SUFFIXES = [
     change(suffix) for change in (str.lower, str.upper, str.title) for each in READABLE for suffix in each.suffixes
 ]

@@ -77,7 +77,7 @@ def evaluate(
             "These settings degrade the originals differently, so their scores could not be compared. "
             "Evaluate each alone, or state one degradation for all with --set."
         )
-    naming = LosslessNaming(results or output, "evaluated")
+    naming = LosslessNaming(results or output, "evaluated", keeps_books=False)
     planned = plan(Selection(originals, recursive=options["recursive"]), naming, tidy=output is not None)
     steps = [step for step in planned if isinstance(step, Task) or (isinstance(step, Outcome) and step.error)]
     if not steps:

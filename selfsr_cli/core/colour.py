@@ -1,5 +1,6 @@
 """Pixels of any depth as float planes on 0..255, and back."""
 
+from collections.abc import Callable
 from typing import cast
 
 import cv2
@@ -23,7 +24,7 @@ class Colour:
 
     def __init__(self, frame: Frame) -> None:
         self.frame, count, dtype = frame, frame.colours, frame.pixels.dtype
-        self.is_bounded = dtype == np.uint8 or (dtype == np.uint16 and not frame.is_measurement)
+        self.is_bounded = dtype in (np.uint8, np.uint16) and not frame.is_measurement
         self._floor = np.array((frame.levels.black,) * count + (0,) * frame.alpha, np.float64)
         self._ceiling = np.array((frame.levels.white,) * count + (frame.opaque,) * frame.alpha, np.float64)
         self._range = self._ceiling - self._floor
@@ -48,9 +49,10 @@ class Colour:
             planes[:count] = filled(planes[:count], known_under(planes[-1]))
         return planes
 
-    def merge(self, planes: list[Plane]) -> Pixels:
+    def merge(self, planes: list[Plane], adjust: Callable[[Pixels], None] = lambda values: None) -> Pixels:
+        """Unless they are bounded, `adjust` may change the values before they are rounded and saturated."""
         merged, dtype = cv2.transform(cv2.merge(planes), self._backward), self.frame.pixels.dtype
-        if dtype == np.uint8 and len(planes) <= 4:  # OpenCV rounds and saturates in one pass
+        if self.is_bounded and dtype == np.uint8 and len(planes) <= 4:  # OpenCV rounds and saturates in one pass
             flat = merged.reshape(len(merged), -1)
             return cv2.addWeighted(flat, 1, flat, 0, 0, dtype=cv2.CV_8U).reshape(*merged.shape[:2], -1)
         values = np.atleast_3d(merged)
@@ -58,4 +60,5 @@ class Colour:
             return np.rint(values).clip(0, self._ceiling.astype(np.float32)).astype(dtype)
         if self.frame.alpha:
             values[..., -1].clip(0, 1, out=values[..., -1])
-        return stored_as(values * self._range + self._floor, dtype)
+        adjust(exact := values * self._range + self._floor)
+        return stored_as(exact, dtype)

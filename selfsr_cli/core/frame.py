@@ -50,7 +50,7 @@ class Frame:
 
     @lazy
     def levels(self) -> Levels:
-        visible = self.pixels[..., -1] > 0 if self.alpha and self.pixels.dtype != np.uint8 else None
+        visible = self.pixels[..., -1] > 0 if self.alpha and (self.pixels.itemsize > 1 or self.is_measurement) else None
         return levels_of(self.pixels[..., : self.colours], visible, self.no_data, self.is_measurement)
 
     def is_masked(self, colour: Pixels) -> NDArray[np.bool_]:

@@ -11,6 +11,7 @@ _SAMPLES = 65_536
 _FEWEST = 8  # distinct values that can be called a bulk
 _GAP = 2  # an outlier lies this many times the range of the others beyond them
 _WIDE = 8  # times the bulk's spread, beyond which an ordinary overshoot would drown the bulk
+_NO_FENCES = np.float64(-np.inf), np.float64(np.inf)
 _HEADROOM = 64  # times white, up to which highlights are within the precision of the float32 arithmetic
 
 
@@ -28,15 +29,15 @@ FINITE = Levels(least=-1e300, most=1e300)  # with room for differences to be fin
 
 def levels_of(colour: Values, visible: Values | None, no_data: float | None, is_measurement: bool) -> Levels:
     """So 12 bits in 16, or float data in any unit, fill the core's range."""
-    if colour.dtype == np.uint8:
-        return Levels(has_gaps=no_data is not None)
+    if colour.dtype == np.uint8 and not is_measurement:
+        return Levels()
     values = (colour if visible is None else colour[visible]).reshape(-1)
     if no_data is not None or colour.dtype.kind == "f":
         values = values[~is_masked(values, FINITE, no_data)]
     if not values.size:
         return Levels(0, 1, 0, 1, has_gaps=True)
     sample = values[:: 6 * (values.size // (6 * _SAMPLES)) + 1].astype(np.float64)  # a step that meets every channel
-    least, most = _fences(np.unique(sample))
+    least, most = _fences(np.unique(sample)) if colour.itemsize > 1 else _NO_FENCES
     low, high = float(values.min()), float(values.max())
     if low < least or high > most:
         values, sample = (each[(each >= least) & (each <= most)] for each in (values, sample))
@@ -62,7 +63,7 @@ def is_masked(values: Values, levels: Levels, no_data: float | None) -> NDArray[
 def _fences(distinct: Values) -> tuple[np.float64, np.float64]:
     """Walk outwards from the bulk to the first wide gap. A filler such as -9999 counts once, however common it is."""
     if len(distinct) < _FEWEST:
-        return np.float64(-np.inf), np.float64(np.inf)
+        return _NO_FENCES
     tail = max(len(distinct) // 10, 1)
 
     def end(ascending: Values) -> np.float64:

@@ -29,6 +29,7 @@ class PlaneEnlarger:
     degradation: Degradation
     settings: Settings
     is_bounded: bool
+    is_measurement: bool
     network: ResidualNetwork | None
 
     def colours(self, planes: list[Plane], denoiser: Denoiser | None, target: Grid) -> list[Plane]:
@@ -68,7 +69,9 @@ class PlaneEnlarger:
             self.is_bounded and not is_chroma,
         )
         result = enlarge_and_refine(observation, target, self.settings, None if is_chroma else self.network)
-        return sharpened(within_flat_levels(result, plane), self.degradation, self.scale, self.settings.sharpen)
+        if not self.is_measurement:  # whose local mean this would change
+            result = within_flat_levels(result, plane)
+        return sharpened(result, self.degradation, self.scale, self.settings.sharpen)
 
 
 def _is_flat(plane: Plane) -> bool:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from selfsr_cli.core.filters import local_range
-from selfsr_cli.core.frame import Frame, Pixels, Plane, stored_as
+from selfsr_cli.core.frame import Frame, Pixels, Plane
 from selfsr_cli.core.grid import Grid, owners, pick
 
 _EDGE = 32  # range of brightness around an edge
@@ -65,8 +65,11 @@ def limit_rings(result: Pixels, source: Pixels, target: Grid, frame: Frame) -> N
     )
     if frame.levels.least >= 0:  # counts and intensities stay positive
         down = np.maximum(down, -own)
+    if source.dtype.kind != "f":  # saturating would change the mean
+        limits = np.iinfo(source.dtype)
+        down, up = np.maximum(down, limits.min - own), np.minimum(up, limits.max - own)
     share = np.divide(np.clip(change, down, up), change, out=np.ones_like(change), where=change != 0)
     for axis, along in enumerate(target):
         _, starts, counts = np.unique(owners(along), return_index=True, return_counts=True)
         share = np.minimum.reduceat(share, starts, axis).repeat(counts, axis)
-    result[..., : frame.colours] = stored_as(own + share * change, result.dtype)
+    result[..., : frame.colours] = own + share * change

@@ -90,7 +90,9 @@ class _TileUpscaler:
             self.colour = Colour(frame)
             in_luma = replace(degradation, noise=degradation.noise * noise_gain(frame.colours))
             network = train_residual_network(frame.size, self._first_plane, scale, in_luma, settings, workers)
-            self.enlarger = PlaneEnlarger(scale, degradation, settings, self.colour.is_bounded, network)
+            self.enlarger = PlaneEnlarger(
+                scale, degradation, settings, self.colour.is_bounded, frame.is_measurement, network
+            )
 
     def upscale(self, rows: Span, columns: Span) -> Pixels:
         source, kept = self._cut(rows, columns, 0), (rows.kept, columns.kept)
@@ -99,7 +101,6 @@ class _TileUpscaler:
         result = self._enlarged(rows, columns)
         if self.frame.alpha:
             restore_hidden(result, source, kept, lambda: self._enlarged(rows, columns, shows_hidden=True))
-        limit_rings(result, source, kept, self.frame)
         restore_masked(result, source, kept, self.frame)
         return result
 
@@ -114,9 +115,13 @@ class _TileUpscaler:
             larger = [blend(start, end, trust) for start, end in zip(plain, larger, strict=True)]
         if self.frame.alpha and planes[-1].min() < planes[-1].max():
             larger[-1] = without_specks(larger[-1], planes[-1], target)
-        result = self.colour.merge([plane[rows.keep, columns.keep] for plane in larger])
+        kept = rows.kept, columns.kept
+        result = self.colour.merge(
+            [plane[rows.keep, columns.keep] for plane in larger],
+            lambda values: limit_rings(values, self._cut(rows, columns, 0), kept, self.frame),
+        )
         if self.degradation.hard_edges:
-            return without_overshoot(result, self.colour.merge(planes), (rows.kept, columns.kept))
+            return without_overshoot(result, self.colour.merge(planes), kept)
         return result
 
     def _cut(self, rows: Span, columns: Span, extra: int) -> Pixels:

@@ -57,7 +57,9 @@ class Comparing(Operation):
         return f"compare {self.sizing.label} {self.crop} {[(label, chosen.asked) for label, chosen in self.rivals]}"
 
     def picture(self, file: BinaryIO) -> Picture:
-        return FirstFrame(super().picture(file))
+        shown = FirstFrame(super().picture(file))
+        shown.layouts = [replace(shown.layouts[0], bands=())]  # the sheet has only colours
+        return shown
 
     def sizes(self, picture: Picture) -> list[Size]:
         size = picture.layouts[0].size

@@ -11,7 +11,7 @@ class LosslessNaming(Naming):
 
     def candidate(self, source: str, folder: str, labelled: bool) -> Candidate:
         is_tiff = format_of_suffix(os.path.splitext(source)[1]) == FORMATS["tiff"]
-        return Naming(self.output, self.label, FORMATS["tiff" if is_tiff else "png"]).candidate(
+        return Naming(self.output, self.label, FORMATS["tiff" if is_tiff else "png"], self.keeps_books).candidate(
             source, folder, labelled
         )
 
@@ -20,4 +20,6 @@ class SheetNaming(Naming):
     """PNG, and labelled under -o too, so that a comparison never takes the place of an upscaled image."""
 
     def candidate(self, source: str, folder: str, labelled: bool) -> Candidate:
-        return Naming(self.output, self.label, FORMATS["png"]).candidate(source, folder, labelled=True)
+        return Naming(self.output, self.label, FORMATS["png"], keeps_books=False).candidate(
+            source, folder, labelled=True
+        )

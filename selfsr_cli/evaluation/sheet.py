@@ -31,7 +31,7 @@ class Sheet(PlainPicture):
     ) -> None:
         layout, size = source.layouts[0], (panels[0][1].shape[0], panels[0][1].shape[1])
         is_scaled = layout.bits == 32 or (layout.is_measurement and layout.bits > 8)
-        layout = replace(layout, bands=(), bits=32 if is_scaled else layout.bits, wide_type="float32")
+        layout = replace(layout, bits=32 if is_scaled else layout.bits, wide_type="float32")
         metadata, encoding = replace(source.metadata(), calibration={}), Encoding("png", strip=True)
         self._shown = Conversion(layout, Layout(size), metadata, Placement(layout.size, size), encoding, FORMATS["png"])
         (height, width), columns = _cell(size), _grid(len(panels))[1]

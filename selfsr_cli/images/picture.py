@@ -32,6 +32,7 @@ class Layout:
     bands: tuple[int, ...] = ()  # between colour and alpha, each with its kind as TIFF's ExtraSamples numbers it
     is_measurement: bool = False
     no_data: float | None = None
+    alpha_is_mask: bool = False  # a TIFF stores it as a page of its own
 
     @classmethod
     def of(cls, size: Size, colours: int, alpha: bool, dtype: DTypeLike) -> "Layout":
@@ -190,7 +191,7 @@ def reporting_damage() -> Iterator[None]:
     except Exception as error:  # decoders raise all kinds, from SyntaxError to IndexError
         if isinstance(error, OSError) and error.errno:
             raise
-        if isinstance(error, NotImplementedError):
+        if isinstance(error, NotImplementedError) or str(error).startswith("Unsupported"):  # as Pillow puts it
             refuse_kind(library_message(error))
         raise ImageError(
             f"is damaged or cut short ({library_message(error)}). Copy or export the file again."

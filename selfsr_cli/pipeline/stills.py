@@ -1,6 +1,7 @@
 """Single frames held whole in memory, for `compare`, `evaluate` and the Python interface."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -11,6 +12,7 @@ from selfsr_cli.core.settings import Settings
 from selfsr_cli.core.upscaler import upscale_strips
 from selfsr_cli.core.workers import Workers
 from selfsr_cli.images.metadata import Metadata
+from selfsr_cli.images.metadata.exif import DESCRIPTION
 from selfsr_cli.images.picture import Picture
 from selfsr_cli.pipeline.upscaling import degradation_of, with_alpha_as_asked
 
@@ -24,7 +26,11 @@ class FirstFrame(Picture):
         self._whole, self.layouts = whole, whole.layouts[:1]
 
     def metadata(self, page: int = 0) -> Metadata:
-        return self._whole.metadata()
+        metadata = self._whole.metadata()
+        if len(self._whole.layouts) == 1:
+            return metadata
+        stated = {code: tag for code, tag in metadata.calibration.items() if code != DESCRIPTION}  # of the whole stack
+        return replace(metadata, calibration=stated)
 
     def frames(self) -> Iterator[Frame]:
         yield next(self._whole.frames())

@@ -199,6 +199,16 @@ def test_no_set_of_commands_feeds_on_its_outputs(upscale, commands):
             assert set(taken) <= {"in/a.png", "in/sub/b.png"}
 
 
+def test_nor_does_a_glob_once_a_source_is_deleted_or_after_other_commands(upscale, selfsr):
+    draw("a.png", "b.png")
+    upscale("a.png", "b.png")
+    os.remove("a.png")
+    selfsr("compare", "b.png", "-c", "fast")
+    for _ in range(2):
+        selfsr("degrade", *files("."))
+    assert list(upscale(*files("."))) == ["b.png"] and len(files(".")) == 5
+
+
 def test_nor_do_two_that_write_into_each_others_trees(upscale):
     draw("one/a.png", "two/b.png")
     counts = []

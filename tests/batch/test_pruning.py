@@ -38,6 +38,16 @@ def test_whatever_cannot_be_shown_to_be_ours_untouched_and_orphaned_stays(upscal
     assert files("out") == before and outcomes["in/edited.png"] == "skipped: edited output"
 
 
+def test_a_copy_in_another_folder_does_not_take_an_output_away(upscale):
+    draw("in/a.png"), draw("copy/a.png", "copy/b.png")
+    upscale(*RUN)
+    assert upscale("copy", "-o", "out")["copy/a.png"] == "skipped: up to date"
+    os.remove("copy/a.png")
+    upscale("copy", "-o", "out", "--prune")
+    draw("in/a.png", seed=7)
+    assert upscale(*RUN) == {"in/a.png": "done: source changed"}
+
+
 def test_subfolders_are_pruned_only_with_r(upscale):
     draw("in/a.png", "in/sub/b.png")
     upscale(*RUN)

@@ -102,11 +102,59 @@ def test_no_data_stays_what_it_is_and_leaks_nowhere(upscaled, dtype, hole, is_ta
     assert np.abs(large[~on_holes] - whole[~on_holes].astype(float)).max() < 6  # the steepest slope, per pixel, is 11
 
 
-def test_an_internal_mask_becomes_alpha(upscaled):
+@pytest.mark.parametrize(("dtype", "count"), [("u1", 3), ("f4", 1), ("i2", 5)])
+def test_an_internal_mask_stays_one(upscaled, dtype, count):
     mask = np.add(*np.mgrid[:20, :36]) > 20
-    geotiff(smooth().transpose(2, 0, 1), mask=mask, transform=NORTH_UP, photometric="rgb")
+    geotiff(smooth(count, dtype).transpose(2, 0, 1), mask=mask, transform=NORTH_UP)
     with rasterio.open(upscaled(method="nearest")) as result:
-        assert np.array_equal(result.dataset_mask() > 0, doubled(mask))
+        assert result.count == count and np.array_equal(result.dataset_mask() > 0, doubled(mask))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "hole", "options"),
+    [
+        ("f4", np.nan, {"compress": "lerc"}),
+        ("f4", float(np.finfo("f4").min), {"sparse_ok": True}),
+        ("u1", 3, {"nbits": 2}),
+        ("u1", 0, {"nbits": 1}),
+    ],
+)
+def test_values_and_no_data_are_read_as_gdal_reads_them(upscaled, dtype, hole, options):
+    values = (terrain() % 2 ** options.get("nbits", 10)).astype(dtype)
+    values[:20, :35] = hole
+    geotiff(values[None], nodata=hole, transform=NORTH_UP, tiled=True, blockxsize=16, blockysize=16, **options)
+    with rasterio.open("a.tif") as source, rasterio.open(upscaled(method="nearest")) as result:
+        assert np.array_equal(result.read(1), doubled(values), equal_nan=True)
+        assert np.array_equal(result.read_masks(1), doubled(source.read_masks(1)))
+
+
+def test_planar_jpeg_is_read(upscaled):
+    geotiff(smooth().transpose(2, 0, 1), transform=NORTH_UP, compress="jpeg", interleave="band")
+    with rasterio.open("a.tif") as source, rasterio.open(upscaled(method="nearest")) as result:
+        assert np.abs(result.read()[:, ::2, ::2] - source.read().astype(int)).max() <= 1
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u2"])
+def test_sparse_counts_keep_their_total(upscaled, dtype):
+    random = np.random.default_rng(0)
+    counts = (random.integers(1, 200, (48, 64)) * (random.random((48, 64)) < 0.05)).astype(dtype)
+    tifffile.imwrite("a.tif", counts, imagej=True)
+    assert np.abs(halved(tifffile.imread(upscaled())) - counts).max() <= 1
+
+
+def test_a_cube_is_told_from_its_bands():
+    cube = smooth(8, size=(8, 8))
+    output = convert(written(cube, photometric="minisblack", planarconfig="contig"), "tiff")
+    assert tifffile.TiffFile(BytesIO(output)).shaped_metadata[0]["shape"] == [16, 16, 8]
+
+
+def test_the_other_commands_take_bands_and_stacks(selfsr, tmp_path):
+    tifffile.imwrite(tmp_path / "bands.tif", smooth(5, "i2"), photometric="minisblack", planarconfig="contig")
+    tifffile.imwrite(tmp_path / "stack.tif", STACK, imagej=True)
+    selfsr("compare", "bands.tif", "-c", "fast")
+    selfsr("evaluate", "bands.tif", "stack.tif", "-c", "fast", "-o", "out")
+    assert tifffile.imread(tmp_path / "out/bands.tif").shape == (20, 36, 5)
+    assert not tifffile.TiffFile(tmp_path / "out/stack.tif").is_imagej
 
 
 def test_stars_keep_their_light_and_get_no_dark_rings(upscaled):

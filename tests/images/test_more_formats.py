@@ -56,6 +56,8 @@ def test_a_cube_map_is_refused_by_name():
         (b"P2 2 1 15\n0 # a note\n 5\n", [0, 85]),
         (b"P6 1 1 1023\n" + struct.pack(">3H", 0, 1023, 1), [0, 65535, 64]),
         (b"P5 1 1 255\n\n", [10]),
+        (b"P5\r\n1 1\r\n255\r\n\7", [7]),
+        (b"P2\r# a note\r1 1 255 7 \0and more", [7]),
         (b"P7\nWIDTH 1\nHEIGHT 1\nDEPTH 2\nMAXVAL 255\nTUPLTYPE GRAYSCALE_ALPHA\nENDHDR\n\1\2", [1, 2]),
         (b"Pf\n1 2\n-1.0\n" + struct.pack("<2f", 1.5, -7), [-7, 1.5]),
     ],
@@ -117,6 +119,15 @@ def test_an_avifs_crop_is_applied():
     assert np.array_equal(read(data)[0].pixels, smooth()[9:19, 1:31])
 
 
+def test_a_grey_avif_with_alpha_is_read():
+    assert np.array_equal(read(imagecodecs.avif_encode(smooth(2), 100))[0].pixels[..., -2:], smooth(2))
+
+
+def test_a_cmyk_pam_is_not_taken_for_rgba():
+    (frame,) = read(b"P7\nWIDTH 1\nHEIGHT 1\nDEPTH 4\nMAXVAL 255\nTUPLTYPE CMYK\nENDHDR\n\1\2\3\0")
+    assert (frame.colours, frame.alpha) == (4, False)
+
+
 def test_no_library_limits_the_size_of_a_jpeg_or_an_avif(monkeypatch):
     files = [saved(smooth(), format) for format in ("JPEG", "AVIF")]
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 10)
@@ -159,6 +170,12 @@ def test_a_book_keeps_its_members_names_and_order(selfsr, tmp_path):
     assert {path.name for path in tmp_path.rglob("*")} == {"in", "in_x2", "a.cbz"}
     assert (run()["reason"], run("-f", "webp")["reason"]) == ("up to date", "settings changed")
     assert "ch1/02.webp" in zipfile.ZipFile(tmp_path / "in_x2/a.cbz").namelist()
+
+
+def test_a_books_first_page_can_be_compared(selfsr, tmp_path):
+    book(tmp_path / "a.cbz", MEMBERS | {".thumbnails/1.png": b""})
+    selfsr("compare", "a.cbz", "-c", "fast")
+    assert opened((tmp_path / "a_x2_compare.png").read_bytes()).width > 2 * 72
 
 
 def test_a_name_in_a_legacy_code_page_keeps_its_bytes(selfsr, tmp_path):

@@ -37,6 +37,7 @@ class Naming:
     output: str | None  # -o as typed
     label: str  # what a name gains without -o
     format: Format | None = None
+    keeps_books: bool = True  # whatever the format, which is then that of their pages
 
     def folder_for_folder(self, folder: str) -> str:
         if self.output is not None:
@@ -63,7 +64,9 @@ class Naming:
             stem = f"{stem}_{self.label}"
         own = format_of_suffix(suffix)
         wanted = (
-            (own if own is BOOK else self.format) or own or _natural_format(source, os.path.join(folder, stem), suffix)
+            (own if own is BOOK and self.keeps_books else self.format)
+            or own
+            or _natural_format(source, os.path.join(folder, stem), suffix)
         )
         new = suffix if wanted is own else wanted.suffix
         return Candidate(stem + new, stem + suffix + new, wanted is not own)
@@ -117,13 +120,14 @@ def _is_heir(source: Input, record: Record) -> bool:
 
 
 def _natural_format(source: str, output_stem: str, suffix: str) -> Format:
-    """For a file whose suffix names no format that we write. An idle rerun must not have to open it."""
+    """For a file whose suffix names no format that we write. An output keeps its format, as it keeps its name."""
     if suffix.lower() == ".bmp" or not os.path.isfile(source):
         return FORMATS["png"]
     with suppress(ImageError, OSError):
-        contents = Contents(source)
+        folder, own = os.path.split(source)
+        place = Place.of(os.path.realpath(folder), os.path.dirname(output_stem))
         for name, stem in product(("jpeg", "png", "tiff"), (output_stem, output_stem + suffix)):
-            if (record := record_at(stem + FORMATS[name].suffix)) and contents.look_like(record):
+            if (record := record_at(stem + FORMATS[name].suffix)) and record.is_from(place, own):
                 return FORMATS[name]
 
         from selfsr_cli.images.reading import open_picture

@@ -26,7 +26,7 @@ def find_orphans(
             continue
         if has_image_suffix(name) and (record := record_at(path)):
             for source_name, (folder, place) in product(source_names(name), sources.items()):
-                if record.is_from(place, source_name):
+                if record.was_made_from(place, source_name):
                     source = os.path.join(folder, source_name)
                     if is_gone(source) and not selection.excludes(source):
                         yield folder, Orphan(source, path, record.text)

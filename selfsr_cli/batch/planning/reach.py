@@ -6,7 +6,7 @@ from itertools import product
 from pathlib import PurePath
 
 from selfsr_cli.batch.identity import SIZE_LABEL, Place, source_names, without_label
-from selfsr_cli.batch.paths import is_within
+from selfsr_cli.batch.paths import is_gone, is_within
 from selfsr_cli.batch.planning.inputs import is_hidden
 from selfsr_cli.batch.planning.names import Naming
 from selfsr_cli.batch.state.record import Record, lineage_of, record_at
@@ -22,11 +22,14 @@ class Reach:
         self.lineage = lineage_of(f"{top} {naming.label} {naming.format and naming.format.name}") if top else 0
         self._files: dict[str, set[str]] = defaultdict(set)
         self._stems: set[tuple[str, str]] = set()
+        self._with_originals: set[str] = set()
         self._origins: dict[tuple[str, bool], list[Place]] = {}
 
     def add_file(self, folder: str, name: str) -> None:
         self._files[folder].add(name)
         self._stems.add((folder, os.path.splitext(name)[0]))
+        if not without_label(name):
+            self._with_originals.add(folder)
 
     def has_file(self, folder: str, name: str) -> bool:
         return name in self._files.get(folder, ())
@@ -57,6 +60,8 @@ class Reach:
         origin, source = found
         if self.is_walked(origin) or (origin, os.path.splitext(source)[0]) in self._stems:
             return True
+        if origin == folder and folder in self._with_originals and is_gone(os.path.join(origin, source)):
+            return True  # a glob still names the outputs of a source that was deleted
         # A list of what is new names last night's outputs, but no longer their sources.
         if not self._top:
             return is_listed and (origin == folder or origin in _unlabelled(folder))

@@ -59,7 +59,18 @@ class Record(NamedTuple):
         return cls(*hashes[:-1], checksum=hashes[-1], version=version)  # type: ignore[misc]
 
     def is_from(self, place: Place, name: str) -> bool:
+        return self.is_at(place, name) or self.was_made_from(place, name)
+
+    def was_made_from(self, place: Place, name: str) -> bool:
         return self.has_path_of(place, name) or self.birthplace == hash_text(f"{place.birth}/{name}")
+
+    def is_at(self, place: Place, name: str) -> bool:
+        """Whether it has nothing to learn about this source's place."""
+        return self.has_path_of(place, name) or self == self.also_at(place, name)
+
+    def also_at(self, place: Place, name: str) -> "Record":
+        """With a copy of its source, which may replace the output but not prune it: the original may be alive."""
+        return self._replace(birthplace=hash_text(f"copy {place.absolute}/{name}"))
 
     def has_path_of(self, place: Place, name: str) -> bool:
         """A path is all that is left to go by once the folder has been deleted."""

@@ -70,7 +70,7 @@ def judge(task: Task, job: Job, source: Source, thorough: bool = True) -> Outcom
 
     if not thorough:
         is_plain = source.look_like(record) and record.settings == source.settings
-        is_settled = is_plain and record.has_path_of(task.place, source.name) and not _is_misdated(there, source, job)
+        is_settled = is_plain and record.is_at(task.place, source.name) and not _is_misdated(there, source, job)
         return skipped("up to date") if is_settled else planned("in doubt")
     same_bytes = source.look_like(record) or record.content == source.hash
     if same_bytes and record.settings == source.settings:
@@ -88,13 +88,13 @@ def refresh(task: Task, job: Job, source: Source) -> None:
     path = job.path(task.output)
     with suppress(OSError, BusyError):  # the output is right without it
         source.remember()
-        if (record := record_at(path)) and not source.is_stream and not record.has_path_of(task.place, source.name):
+        if (record := record_at(path)) and not source.is_stream and not record.is_at(task.place, source.name):
             with claim(path) as claimed, open(path, "rb") as old:
                 if is_untouched(old, record) and not os.path.islink(path):
                     with claimed.open(date=os.fstat(old.fileno())) as new:
                         old.seek(0)
                         shutil.copyfileobj(old, new)
-                        rewrite(new, record, source.placed(record))
+                        rewrite(new, record, source.adopting(record))
                     claimed.publish()
         if _is_misdated(os.stat(path), source, job):
             os.utime(path, ns=(source.status.st_atime_ns, source.status.st_mtime_ns))

@@ -86,6 +86,12 @@ class Source(Contents):
         absolute, relative, birth = [self.hash] * 3 if self.is_stream else places_of(self._task.place, self.name)
         return record._replace(stamp=self.stamp, absolute_place=absolute, relative_place=relative, birthplace=birth)
 
+    def adopting(self, record: Record) -> Record:
+        """A record of the same bytes, from another path. Version 1 has no room for a copy."""
+        place = self._task.place
+        is_same_file = record.stamp == self.stamp or record.was_made_from(place, self.name)
+        return self.placed(record) if is_same_file or record.version == "selfsr1" else record.also_at(place, self.name)
+
     def record(self) -> Record:
         own = None if self.is_stream else record_at(self.path)
         lineage = lineage_text(self._task.lineage | (int(own.lineage, 16) if own else 0))

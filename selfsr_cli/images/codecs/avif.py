@@ -35,6 +35,8 @@ class _Still(heic.Reader):
             pixels = vips.to_array(vips.load("heif", self._data, page=number))
             return pixels[..., [0, -1][: layout.channels]] if layout.colours == 1 else pixels
         pixels = stretched(imagecodecs.avif_decode(self._data, 0, numthreads=1), 2**layout.bits - 1)
+        if pixels.shape[2:] == (2,):  # libheif counts grey with alpha as colour
+            pixels = pixels[..., [0, 0, 0, 1][-layout.channels :]]
         for name, data in self.properties:
             pixels = _transformed(pixels, name, data)
         return pixels

@@ -23,9 +23,9 @@ class Reader(PictureFile):
     def _read_header(self) -> list[Layout]:
         image = self._open()
         info = image.info  # Pillow states the container's orientation as EXIF
-        icc = info.get("icc_profile", b"")
-        cicp = heic.stated_space(*heic.code_points(heif.primary_properties(self._data))[:2], icc)
-        self.found = Metadata(icc, cicp, exif=Exif.of_block(info.get("exif")), xmp=info.get("xmp", b""))
+        icc, properties = info.get("icc_profile", b""), heif.primary_properties(self._data)
+        cicp, shape = heic.stated_space(*heic.code_points(properties)[:2], icc), heic.stated_shape(properties)
+        self.found = Metadata(icc, cicp, shape=shape, exif=Exif.of_block(info.get("exif")), xmp=info.get("xmp", b""))
         if image.n_frames > 1:
             self.animation = Animation(self._delays, plays=0)
         size = upright_size((image.height, image.width), self._orientation(0))

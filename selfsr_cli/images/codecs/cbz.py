@@ -126,7 +126,9 @@ class _Entry(ZipInfo):
 
 def _is_page(member: ZipInfo) -> bool:
     suffix = posixpath.splitext(member.filename)[1].lower()
-    is_hidden = any(part.startswith(("._", "__MACOSX")) for part in member.filename.split("/"))
+    is_hidden = any(
+        part.startswith((".", "__MACOSX", "@eaDir")) for part in member.filename.split("/") if part.strip(".")
+    )
     return suffix in INPUT_SUFFIXES and suffix not in BOOK.suffixes and not is_hidden
 
 

@@ -18,6 +18,7 @@ from selfsr_cli.images.output import Output
 from selfsr_cli.images.picture import Animation, Layout, PictureFile
 
 _LOOPING, _TRAILER = b"!\xff\x0bNETSCAPE2.0", b";"
+_XMP, _XMP_END = b"!\xff\x0bXMP DataXMP", b"\x01\xff\xfe"
 _ASPECT = 12  # a byte of the header: 64 times a pixel's width over its height, less 15
 _PALETTE_SAMPLES = 1 << 20
 
@@ -36,7 +37,8 @@ class Reader(PictureFile):
     def _read_metadata(self, page: int) -> Metadata:
         comment = GifImageFile(BytesIO(self._data)).info.get("comment")
         shape = (64, self._data[_ASPECT] + 15) if self._data[_ASPECT] not in (0, 49) else None
-        return Metadata(shape=shape, comments=(comment,) if comment else ())
+        packet = self._data.partition(_XMP)[2].partition(_XMP_END)[0]
+        return Metadata(shape=shape, xmp=packet, comments=(comment,) if comment else ())
 
     def _decode(self) -> Iterator[Pixels]:
         return vips.to_frames(vips.load("gif", self.whole, n=-1), self.layouts[0].size[0])

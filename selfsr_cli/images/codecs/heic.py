@@ -52,13 +52,12 @@ class Reader(PictureFile):
 
     def _read_metadata(self, page: int) -> Metadata:
         info = self.images[page].info
-        wide, high = struct.unpack(">II", dict(self.properties).get(b"pasp", bytes(8)))
         icc = info.get("icc_profile", b"")
         return Metadata(
             icc=icc,
             cicp=stated_space(self.primaries, self.transfer, icc),
             look=tuple(each for each in self.properties if each[0] in LIGHT_LEVELS),
-            shape=(high, wide) if wide and high and wide != high else None,
+            shape=stated_shape(self.properties),
             exif=Exif.of_block(info.get("exif")),
             xmp=info.get("xmp", b""),
         )
@@ -81,6 +80,11 @@ def code_points(properties: list[tuple[bytes, bytes]]) -> tuple[int, int, int, i
     """Primaries, transfer function, matrix and whether the range is full. 2 stands for unspecified."""
     stated = (data for name, data in properties if name == b"colr" and data.startswith(b"nclx"))
     return struct.unpack_from(">4x3HB", next(stated, b"nclx\0\2\0\2\0\2\x80"))
+
+
+def stated_shape(properties: list[tuple[bytes, bytes]]) -> tuple[int, int] | None:
+    wide, high = struct.unpack(">II", dict(properties).get(b"pasp", bytes(8)))
+    return (high, wide) if wide and high and wide != high else None
 
 
 def stated_space(primaries: int, transfer: int, icc: bytes) -> tuple[int, int] | None:

@@ -47,8 +47,8 @@ class Reader(PictureFile):
         self.kind, self.frame = frames[0]
         self.lossless = self.kind == _LOSSLESS
         self.bits, height, width, colours = struct.unpack_from(">BHHB", self.frame)
-        if colours not in (1, 3, 4):
-            refuse_kind(f"a JPEG of {colours} channels")
+        if colours not in (1, 3, 4) or (self.bits == 9 and colours > 1):  # FFmpeg's own lossless colour transform
+            refuse_kind(f"a JPEG of {colours} channels of {self.bits} bits")
         self.found = self._metadata()
         return [
             Layout(upright_size((height, width), self.found.orientation), colours, bits=8 if self.bits <= 8 else 16)

@@ -16,6 +16,7 @@ from selfsr_cli.images.samples import stretched
 
 _CODESTREAM, _FIRST_COMPONENT = b"\xff\x4f\xff\x51", 42
 _XMP, _EXIF = bytes.fromhex("be7acfcb97a942e89c71999491e3afac"), b"JpgTiffExif->JP2"
+_IPTC = bytes.fromhex("33c7a4d2b81d4723a0baf1a3e097ad38")
 _GEOTIFF = bytes.fromhex("b14bf8bd083d4b43a5ae8cd7d5a6ce03")
 
 
@@ -43,6 +44,7 @@ class Reader(PictureFile):
             dpi=self.image.info.get("dpi"),
             exif=Exif.of_block(by_uuid.get(_EXIF)).without(274),  # viewers do not turn these
             xmp=by_uuid.get(_XMP, b""),
+            iptc=by_uuid.get(_IPTC, b""),
             lost=("coordinates",) * (_GEOTIFF in by_uuid) + ("XML boxes",) * (b"xml " in dict(boxes)),
         )
 

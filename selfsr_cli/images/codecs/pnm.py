@@ -1,5 +1,6 @@
 """Netpbm's PBM, PGM, PPM, PAM and PFM. Pillow cuts deep colour to 8 bits, and OpenCV ignores the largest value."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,7 +11,7 @@ from selfsr_cli.core.frame import Pixels
 from selfsr_cli.images.picture import Layout, PictureFile
 from selfsr_cli.images.samples import stretched
 
-_FIELD = rb"(?:\s|#[^\n]*\n)++([-+.\de]+)"
+_FIELD = rb"(?:\s|#[^\r\n]*)++([-+.\de]+)"
 _HEADER = re.compile(rb"P([14])%s%s()\s|P([2356Ff])%s%s%s\s|P(7)\n(?s:(.*?))ENDHDR\n" % ((_FIELD,) * 5))
 
 
@@ -27,11 +28,13 @@ class Reader(PictureFile):
             if not 1 <= channels <= 4 or (kind.isdigit() and not 1 <= most <= 65535):
                 raise NotImplementedError(f"a PNM of {channels} channels up to {most:g}")
             dtype = "float32" if kind in b"Ff" else "uint8" if most < 256 else "uint16"
-            layout = Layout.of((height, width), 3 if channels > 2 else 1, channels in (2, 4), dtype)
+            colours = 4 if b"TUPLTYPE CMYK" in header[0] else 3 if channels > 2 else 1
+            layout = Layout.of((height, width), colours, channels > colours, dtype)
             layouts.append(replace(layout, is_measurement=kind == b"f"))
             length = self.file_bytes if kind in b"123" else -(-width // 8) * height if kind == b"4" else layout.nbytes
-            place = header.end() + length
-            self.headers.append((kind, most, slice(header.end(), place)))
+            start = header.end() + (b"\r\n" in header[0] and self._data.startswith(b"\r\n", header.end() - 1))
+            place = start + length
+            self.headers.append((kind, most, slice(start, place)))
         return layouts
 
     def _decode(self) -> Iterator[Pixels]:
@@ -42,10 +45,8 @@ class Reader(PictureFile):
                 continue
             samples: Pixels
             if kind in b"123":
-                digits = re.sub(rb"#.*", b"", data)
-                samples = np.fromstring(
-                    re.sub(rb"(\d)", rb"\1 ", digits) if kind == b"1" else digits, np.uint16, sep=" "
-                )
+                numbers = re.finditer(rb"\d" if kind == b"1" else rb"\d+", re.sub(rb"#[^\r\n]*", b"", data))
+                samples = np.fromiter((int(number[0]) for number in numbers), np.uint16, math.prod(shape))
             elif kind == b"4":
                 samples = np.unpackbits(np.frombuffer(data, np.uint8).reshape(shape[0], -1), 1, shape[1])
             else:

@@ -102,6 +102,8 @@ class Reader(PictureFile):
         if "ome" in self.flags or "unit" in (self.tiff.imagej_metadata or {}):  # the specimen's, and not a print's
             codes |= _RESOLUTION if exif.Exif(tags).density not in (None, (1, 1)) or "imagej" in self.flags else set()
         stated = {code: tag for code, tag in tags.items() if code in codes}
+        if stored.is_shaped and exif.DESCRIPTION in stated and stored.shaped[-1] > 1:
+            stated[calibration.SAMPLES] = Tag(SHORT, (stored.samplesperpixel,))  # so the shape ends with them
         if stored.planarconfig == 2 and (page.layout.is_measurement or "shaped" in self.flags):
             stated[calibration.PLANAR] = Tag(SHORT, (2,))
         return stated
@@ -126,7 +128,7 @@ class Reader(PictureFile):
             if page.needs_libtiff:
                 yield self._by_libtiff(page)
             else:
-                yield page.pixels(page.stored.asarray(squeeze=False, maxworkers=1))
+                yield page.pixels(page.samples())
 
     def _by_libtiff(self, page: Page) -> Pixels:
         pixels = vips.to_array(vips.load("tiff", self._data, "error", page=page.stored.index, unlimited=True))

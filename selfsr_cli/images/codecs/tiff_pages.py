@@ -9,7 +9,8 @@ import imagecodecs
 import numpy as np
 from tifffile import COMPRESSION, TIFF
 
-from selfsr_cli.core.frame import Pixels
+from selfsr_cli.core.colour import TO_YCBCR
+from selfsr_cli.core.frame import Pixels, stored_as
 from selfsr_cli.images.metadata.calibration import COORDINATES, NO_DATA
 from selfsr_cli.images.metadata.exif import ORIENTATION
 from selfsr_cli.images.orientation import upright_size
@@ -21,6 +22,7 @@ LAB = ("CIELAB", "ICCLAB")
 _COLOURS = {"MINISWHITE": 1, "MINISBLACK": 1, "PALETTE": 1, "RGB": 3, "YCBCR": 3, "SEPARATED": 4} | dict.fromkeys(
     LAB, 3
 )
+_REFERENCE_LEVELS = 532
 _UNSPECIFIED, _PREMULTIPLIED, _STRAIGHT = 0, 1, 2  # kinds of extra sample
 
 
@@ -64,12 +66,19 @@ class Page:
         layout = Layout.of(size, 3 if model == "PALETTE" else _COLOURS[model], alpha, dtype)
         is_photo = layout.bits < 32 or (layout.colours > 1 and layout.dtype.name in ("float16", "float32"))
         is_stated = bool(bands) or no_data is not None or self.has_coordinates or self.is_calibrated
-        return replace(layout, bands=bands, no_data=no_data, is_measurement=is_stated or not is_photo)
+        return replace(
+            layout,
+            bands=bands,
+            no_data=no_data,
+            is_measurement=is_stated or not is_photo,
+            alpha_is_mask=self.mask is not None,
+        )
 
     @property
     def keeps_values(self) -> bool:
         """Whether its samples are passed on as stored, however they are shown."""
-        return self.layout.is_measurement and self.stored.bitspersample >= 8 and self.model.startswith(("MIN", "RGB"))
+        is_scan = self.stored.bitspersample == 1 and not self.is_calibrated and self.layout.no_data is None
+        return self.layout.is_measurement and not is_scan and self.model.startswith(("MIN", "RGB"))
 
     @lazy
     def _extra(self) -> tuple[int, ...]:
@@ -90,14 +99,30 @@ class Page:
 
     @property
     def needs_libtiff(self) -> bool:
-        """tifffile reads neither the JPEG of early scanners, nor subsampled YCbCr outside of JPEG."""
+        """tifffile reads neither old-style nor planar JPEG, nor subsampled YCbCr outside of JPEG."""
         is_subsampled = self._is_raw_ycbcr and self.stored.subsampling != (1, 1)
-        return bool(self.stored.compression == COMPRESSION.OJPEG or is_subsampled)
+        is_planar_jpeg = self.stored.compression == COMPRESSION.JPEG and self.stored.shaped[0] > 1
+        return bool(self.stored.compression == COMPRESSION.OJPEG or is_subsampled or is_planar_jpeg)
 
     @property
     def _is_raw_ycbcr(self) -> bool:
         is_converted = self.stored.compression in TIFF.IMAGE_COMPRESSIONS and self.stored.planarconfig == 1
         return self.model == "YCBCR" and not is_converted
+
+    def samples(self) -> Pixels:
+        """In tifffile's five dimensions."""
+        stored = self.stored
+        if self._no_data is not None:  # for tiles that were left out; tifffile does not take every value itself
+            stored.nodata = self._no_data
+        planes: Pixels = stored.asarray(squeeze=False, maxworkers=1)
+        if stored.compression == COMPRESSION.LERC and planes.dtype.kind == "f":  # whose own mask stands for NaN
+            for data, index in stored.parent.filehandle.read_segments(stored.dataoffsets, stored.databytecounts):
+                if data and (valid := imagecodecs.lerc_decode(data, masks=True)[1]) is not None:
+                    plane, _, top, left, _ = stored.decode(None, index)[1]
+                    part = planes[plane, 0, top : top + valid.shape[-2], left : left + valid.shape[-1]]
+                    holes = ~np.moveaxis(valid.reshape(-1, *valid.shape[-2:]), 0, 2)
+                    np.copyto(part, np.nan, where=holes[: len(part), : part.shape[1]])
+        return planes
 
     def pixels(self, planes: Pixels) -> Pixels:
         """From samples in tifffile's five dimensions."""
@@ -115,15 +140,23 @@ class Page:
                 [self._srgb(colour), stretched(extra, 2**bits - 1) * np.uint16(257 if bits == 8 else 1)]
             )
         elif self._is_raw_ycbcr:
-            samples = np.dstack([cv2.cvtColor(colour[..., [0, 2, 1]], cv2.COLOR_YCrCb2RGB), extra])
+            samples = np.dstack([self._rgb(colour), extra])
         elif not self.keeps_values and samples.dtype.kind in "bu":
             samples = stretched(samples, 2**bits - 1 if np.ndim(self.stored.bitspersample) == 0 else 255)
             if self.model == "MINISWHITE":
                 samples[..., 0] = ~samples[..., 0]
+        elif samples.dtype == bool:
+            samples = samples.astype(np.uint8)
         if self.mask is not None:
             opaque = samples.dtype.type(1 if samples.dtype.kind == "f" else np.iinfo(samples.dtype).max)
             return np.dstack([samples, (self.mask.asarray(maxworkers=1) != 0) * opaque])
         return straight(samples) if self._extra == (_PREMULTIPLIED,) else samples
+
+    def _rgb(self, ycbcr: Pixels) -> Pixels:
+        stated = self.stored.tags.valueof(_REFERENCE_LEVELS, (0, 1, 255, 1, *(128, 1, 255, 1) * 2))
+        black, white = np.divide(stated[::2], stated[1::2]).reshape(3, 2).T
+        centred = (ycbcr - black.astype(np.float32)) * np.float32([255, 127, 127] / (white - black))
+        return stored_as(cv2.transform(centred, np.linalg.inv(TO_YCBCR)), np.uint8)
 
     def _srgb(self, colour: Pixels) -> Pixels:
         unit, top = 256 ** (colour.itemsize - 1), 256**colour.itemsize - 1

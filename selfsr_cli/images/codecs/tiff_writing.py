@@ -1,13 +1,14 @@
 """TIFF, written strip by strip. tifffile would invent a resolution, and cannot write EXIF's directories."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from io import SEEK_END
 from typing import BinaryIO
 
 import numpy as np
 from isal import isal_zlib
 
-from selfsr_cli.core.frame import Pixels
+from selfsr_cli.core.frame import Frame, Pixels
 from selfsr_cli.images.ifd import BYTE, GPS, LONG, LONG8, PHOTO, SHORT, UNDEFINED, Directory, Structure, Tag, text
 from selfsr_cli.images.metadata import Metadata, xmp
 from selfsr_cli.images.metadata.calibration import PHOTOMETRIC, PLANAR
@@ -36,6 +37,8 @@ DESCRIPTIVE = {
 }
 _COMPRESSION, _OFFSETS, _LENGTHS, _PREDICTOR = 259, 273, 279, 317
 _DEFLATE, _DIFFERENCES, _STRAIGHT_ALPHA = 8, 2, 2
+_KIND = 254
+_MASK = {_KIND: Tag(LONG, (4,)), 258: Tag(SHORT, (1,)), PHOTOMETRIC: Tag(SHORT, (4,))}
 _STRIP_BYTES, _MOST_STRIPS = 1 << 18, 8192
 _LARGEST_CLASSIC = 2**32 - 2**26  # with room for directories, and for data that deflating enlarges
 
@@ -65,7 +68,21 @@ def write(file: BinaryIO, output: Output) -> None:
             metadata = metadata.with_comments_in_exif()
             output.lost.extend(metadata.lost)
         tags = _metadata_tags(metadata, b"" if number else output.record)
-        _write_page(file, structure, layout, tags, strips, is_last=number == len(pages) - 1)
+        is_last = number == len(pages) - 1
+        if not layout.alpha_is_mask:
+            _write_page(file, structure, layout, tags, strips, is_last)
+            continue
+        bits: list[Pixels] = []
+        _write_page(file, structure, replace(layout, alpha=False), tags, _without_mask(strips, bits), is_last=False)
+        # Its bytes are written as they are, each standing for eight pixels.
+        packed = Layout((layout.size[0], bits[0].shape[1]), 1)
+        _write_page(file, structure, packed, _MASK | {256: Tag(LONG, layout.size[1:])}, iter(bits), is_last)
+
+
+def _without_mask(strips: Iterator[Pixels], bits: list[Pixels]) -> Iterator[Pixels]:
+    for strip in strips:
+        bits.append(np.packbits(strip[..., -1:] > Frame(strip).opaque / 2, axis=1))
+        yield strip[..., :-1]
 
 
 def _write_page(
@@ -74,7 +91,9 @@ def _write_page(
     """The directory comes first, and is filled in once the strips have their places."""
     height, start = layout.size[0], file.tell()
     rows = min(height, max(_STRIP_BYTES * height // layout.nbytes, 1 + height // _MOST_STRIPS))
-    is_predicted = layout.dtype.kind in "iu" and layout.dtype.itemsize <= 2  # ImageJ reads no wider differences
+    is_predicted = (
+        layout.dtype.kind in "iu" and layout.dtype.itemsize <= 2 and _KIND not in tags
+    )  # ImageJ reads no wider ones
     tags = storage_tags(layout, rows) | {_COMPRESSION: Tag(SHORT, (_DEFLATE,))} | tags
     tags |= {_PREDICTOR: Tag(SHORT, (_DIFFERENCES,))} if is_predicted else {}
     planes = layout.channels if tags[PLANAR].value == (2,) else 1

@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import partial
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from selfsr_cli.images.ifd import DOUBLE, Directory, Tag, number_in, rational, t
 from selfsr_cli.images.metadata.exif import DESCRIPTION, X_RESOLUTION, Y_RESOLUTION
 from selfsr_cli.images.metadata.placement import Placement
 
-PHOTOMETRIC, PLANAR, COLOUR_MAP, GDAL_METADATA, NO_DATA = 262, 284, 320, 42112, 42113
+PHOTOMETRIC, SAMPLES, PLANAR, COLOUR_MAP, GDAL_METADATA, NO_DATA = 262, 277, 284, 320, 42112, 42113
 _PIXEL_SCALE, _TIE_POINTS, _MATRIX, _GEO_KEYS, _RPC = 33550, 33922, 34264, 34735, 50844
 COORDINATES = {_PIXEL_SCALE, _TIE_POINTS, _MATRIX, _GEO_KEYS, 34736, 34737, _RPC}
 _IMAGEJ_METADATA = {50838, 50839}
@@ -28,7 +29,8 @@ def revised(tags: Directory, placement: Placement, strip: bool) -> Directory:
         if density := number_in(tags, code):
             fresh[code] = rational(density * factor)
     if DESCRIPTION in tags:
-        revise = _imagej if description.startswith(b"ImageJ") else _ome if description.startswith(b"<") else _shaped
+        shaped = partial(_shaped, ends_with_samples=SAMPLES in tags)
+        revise = _imagej if description.startswith(b"ImageJ") else _ome if description.startswith(b"<") else shaped
         fresh[DESCRIPTION] = text(revise(description, placement))
     if GDAL_METADATA in tags:
         fresh[GDAL_METADATA] = text(_without_statistics(text_in(tags, GDAL_METADATA)))
@@ -82,10 +84,14 @@ def _imagej(description: bytes, placement: Placement) -> bytes:
     return re.sub(rb"(?m)^([xy])origin=(.+)", moved, description)
 
 
-def _shaped(description: bytes, placement: Placement) -> bytes:
+def _shaped(description: bytes, placement: Placement, ends_with_samples: bool) -> bytes:
     fields = json.loads(description)
     shape = fields["shape"]
-    place = max(index for index in range(len(shape)) if tuple(shape[index : index + 2]) == placement.before)
+    place = max(
+        index
+        for index in range(len(shape) - 1 - ends_with_samples)
+        if tuple(shape[index : index + 2]) == placement.before
+    )
     shape[place : place + 2] = placement.after
     fields.pop("truncated", None)
     return json.dumps(fields).encode()
@@ -101,6 +107,8 @@ def _ome(description: bytes, placement: Placement) -> bytes:
             pixels.set(f"Size{axis}", str(new))
             if length := pixels.get(f"PhysicalSize{axis}"):
                 pixels.set(f"PhysicalSize{axis}", repr(float(length) * old / new))
+        if pixels.get("Type") == "bit":
+            pixels.set("Type", "uint8")
         if "BigEndian" in pixels.attrib:
             pixels.set("BigEndian", "false")
     for reference in list(root.iter("{*}UUID")):  # one to the file itself carries the source's name
