@@ -60,14 +60,24 @@ def do_file(task: Task, job: Job, workers: Workers, advance: Callable[[int], Non
 
 
 def output_pixels(task: Task, job: Job) -> int:
-    """From the header alone; 0 if it cannot be told."""
+    return sum(_measured(task, job, lambda picture, sizes, encoding: sum(height * width for height, width in sizes)))
+
+
+def memory_for(task: Task, job: Job) -> int:
+    from selfsr_cli.images.limits import memory_needed
+
+    return max(_measured(task, job, memory_needed), default=0)
+
+
+def _measured(task: Task, job: Job, measure: "Callable[[Picture, list[tuple[int, int]], Encoding], int]") -> list[int]:
+    """A figure for each image in the file, from the header alone; none if that cannot be read."""
     try:
         with Source(task, job).open() as file:
             picture = job.operation.picture(file)
-            each = picture.for_each_file(_encoding(task, job, picture), lambda one, _: job.operation.sizes(one))
+            whole = _encoding(task, job, picture)
+            return picture.for_each_file(whole, lambda one, encoding: measure(one, job.operation.sizes(one), encoding))
     except Exception:  # the task reports it
-        return 0
-    return sum(height * width for sizes in each for height, width in sizes)
+        return []
 
 
 def _do(task: Task, job: Job, workers: Workers, advance: Callable[[int], None]) -> Outcome:

@@ -3,6 +3,7 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+import numpy as np
 import psutil
 import pytest
 from batch.folders import QUICK, draw, files, pixels, running, tally, wait_until
@@ -31,11 +32,24 @@ def child_of(process):
 
 def test_a_crowd_of_icons_comes_out_as_on_one_thread(upscale):
     draw(*(f"in/{i}.png" for i in range(100)))
-    Image.new("L", (400, 400)).save("in/flat.png")  # too large for a child process
+    Image.new("L", (1100, 1100)).save("in/flat.png")  # too large for a child process
     assert set(upscale(*RUN, "-s", 4, "-f", "png").values()) == {"done: new"}
     upscale("in", "-o", "alone", "-j", 1, "-s", 4, "-f", "png")
     assert len(files("out")) == 101 and files("out") == files("alone")
     assert all((pixels(f"out/{name}") == pixels(f"alone/{name}")).all() for name in files("out"))
+
+
+def test_many_cores_share_a_folder_of_photos_among_processes(selfsr_argv, upscale):
+    os.mkdir("in")
+    for number in range(32):  # too large on disk to be tiny
+        Image.fromarray(np.random.default_rng(number).integers(0, 256, (130, 130, 3), np.uint8)).save(
+            f"in/{number}.png"
+        )
+    with running([*selfsr_argv, "upscale", "in", "-o", "out", "-j", 8, "-c", "fast", "--json"]) as process:
+        child_of(process).resume()
+        assert tally(process.communicate()[0])["done"] == 32
+    upscale("in", "-o", "alone", "-j", 1, "-c", "fast", "-m", "linear-mapping")
+    assert all((pixels(f"out/{name}") == pixels(f"alone/{name}")).all() for name in files("in"))
 
 
 def test_the_death_of_a_child_process_loses_nothing(selfsr_argv):
@@ -70,7 +84,7 @@ def test_a_file_that_kills_a_child_process_fails_alone_and_is_not_handed_back(tm
     process = Process(Job(load_settings(method="nearest")))
     outcomes, handed_back = (
         ThreadPoolExecutor()
-        .submit(process.do, [Task.between(name, f"out/{name}") for name in ("a.png", "fatal.png", "z.png")])
+        .submit(process.do, 1 << 30, [Task.between(name, f"out/{name}") for name in ("a.png", "fatal.png", "z.png")])
         .result()
     )
     process.stop()

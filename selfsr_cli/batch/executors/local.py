@@ -1,22 +1,34 @@
-"""The executor for this machine: threads, and for a crowd of tiny files a process on each core.
+"""The executor for this machine: threads, and for a crowd of files a process on each core.
 
-A tiny image spends most of its time in the interpreter, where threads take turns.
+Threads take turns in the interpreter. A tiny image spends most of its time there, and a photo enough of it to hold up
+many cores.
 """
 
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from queue import SimpleQueue
+from typing import NamedTuple
 
-from selfsr_cli.batch.executors.process import Done, Process, do_tiny
+from selfsr_cli.batch.executors.process import Done, Process, do_within
 from selfsr_cli.batch.executors.threads import Threads
 from selfsr_cli.batch.job import STREAM, Job, Outcome, Task
 from selfsr_cli.batch.memory import budget
 from selfsr_cli.batch.run import Advance, grouped, in_flight, source_bytes
 
-_TINY_BYTES = 48_000
-_FILES_PER_PROCESS = 48  # with fewer, a process does not earn its start-up
-_PROCESS_BYTES = 500 << 20
+
+class _Crowd(NamedTuple):
+    """Files that processes do better than threads."""
+
+    source_bytes: int  # at most, for each
+    memory: int  # likewise
+    files_per_process: int  # with fewer, a process does not earn its start-up, or idles while the last files end
+    fewest_processes: int
+
+
+_TINY = _Crowd(48_000, 16 << 20, 48, 2)
+_PHOTOS = _Crowd(16_000_000, 512 << 20, 4, 8)
+_PROCESS_BYTES = 500 << 20  # beside its file
 _MOST_SET_ASIDE = 4096
 
 
@@ -25,17 +37,19 @@ class Local:
         self._job, self._jobs = job, jobs
         self._threads, self._one_thread = Threads(job, jobs), Threads(job, 1)
         self._processes: list[Process] = []
+        # Photos need a process on every core, or threads would do better.
+        crowds = [_PHOTOS._replace(fewest_processes=max(jobs, _PHOTOS.fewest_processes)), _TINY]
+        self._crowds = [crowd for crowd in crowds if crowd.fewest_processes <= jobs and not job.dry_run]
 
     def run(self, tasks: Iterator[Task], advance: Advance) -> Iterator[Outcome]:
         """Threads and processes take turns, so that together they stay within `jobs` cores."""
         while True:
-            tiny: list[Task] = []
-            yield from self._threads.run(self._set_aside(tasks, tiny), advance)
-            is_last = len(tiny) < _MOST_SET_ASIDE
-            count = min(self._jobs, len(tiny) // _FILES_PER_PROCESS)
-            if count > 1:
-                tiny = yield from self._in_processes(tiny, int(min(count, budget.total / _PROCESS_BYTES)))
-            yield from self._threads.run(iter(tiny), advance)
+            aside: list[Task] = []
+            yield from self._threads.run(self._set_aside(tasks, aside), advance)
+            is_last = len(aside) < _MOST_SET_ASIDE
+            for crowd in self._crowds:
+                aside = yield from self._if_crowded(aside, crowd)
+            yield from self._threads.run(iter(aside), advance)
             if is_last:
                 break
         self._stop_processes()
@@ -51,16 +65,28 @@ class Local:
         for process in self._processes:
             process.wait()
 
-    def _set_aside(self, tasks: Iterator[Task], tiny: list[Task]) -> Iterator[Task]:
+    def _set_aside(self, tasks: Iterator[Task], aside: list[Task]) -> Iterator[Task]:
         for task in tasks:
-            if self._jobs == 1 or self._job.dry_run or task.source == STREAM or source_bytes(task) > _TINY_BYTES:
+            if not self._crowds or task.source == STREAM or source_bytes(task) > self._crowds[0].source_bytes:
                 yield task
             else:
-                tiny.append(task)
-                if len(tiny) == _MOST_SET_ASIDE:
+                aside.append(task)
+                if len(aside) == _MOST_SET_ASIDE:
                     return
 
-    def _in_processes(self, tasks: list[Task], count: int) -> Generator[Outcome, None, list[Task]]:
+    def _if_crowded(self, tasks: list[Task], crowd: _Crowd) -> Generator[Outcome, None, list[Task]]:
+        """Do those of the `crowd` if they are enough and memory allows, and return the tasks that are left."""
+        members: list[Task] = []
+        others: list[Task] = []
+        for task in tasks:
+            (members if source_bytes(task) <= crowd.source_bytes else others).append(task)
+        room = budget.total / (_PROCESS_BYTES + crowd.memory)
+        count = int(min(self._jobs, len(members) // crowd.files_per_process, room))
+        if count < crowd.fewest_processes:
+            return tasks
+        return others + (yield from self._in_processes(members, count, crowd.memory))
+
+    def _in_processes(self, tasks: list[Task], count: int, memory: int) -> Generator[Outcome, None, list[Task]]:
         """Yield outcomes, and return the tasks that were handed back. This process is one of the `count`."""
         with suppress(OSError):  # fewer will do
             while len(self._processes) < count - 1:
@@ -72,7 +98,7 @@ class Local:
         def do(group: list[Task]) -> Done:
             process = idle.get()
             try:
-                return process.do(group) if process else do_tiny(group, self._job, self._one_thread)
+                return process.do(memory, group) if process else do_within(memory, group, self._job, self._one_thread)
             finally:
                 idle.put(process)
 

@@ -1,4 +1,4 @@
-"""A process that does tiny files on one core, and its parent's handle on it."""
+"""A process that does whole files on one core, and its parent's handle on it."""
 
 import multiprocessing
 import os
@@ -11,10 +11,9 @@ from threading import Thread
 
 from selfsr_cli.batch.executors.threads import Threads
 from selfsr_cli.batch.job import Job, Outcome, Task, failure
-from selfsr_cli.batch.one_file import output_pixels
+from selfsr_cli.batch.one_file import memory_for
 from selfsr_cli.batch.state.atomic import clear_strays
 
-_MOST_OUTPUT_PIXELS = 2_000_000  # a flat image can be small on disk and large in memory
 _SPAWN = multiprocessing.get_context("spawn")  # libvips does not survive a fork
 
 Done = tuple[list[Outcome], list[Task]]  # and the tasks that are handed back
@@ -22,8 +21,9 @@ Done = tuple[list[Outcome], list[Task]]  # and the tasks that are handed back
 _own: tuple[Job, Threads]  # of a child
 
 
-def do_tiny(group: list[Task], job: Job, threads: Threads) -> Done:
-    large = [task for task in group if output_pixels(task, job) > _MOST_OUTPUT_PIXELS]
+def do_within(memory: int, group: list[Task], job: Job, threads: Threads) -> Done:
+    """Hand back the files that need more `memory`: a flat image can be small on disk and large once it is decoded."""
+    large = [task for task in group if memory_for(task, job) > memory]
     return list(threads.run((task for task in group if task not in large), lambda source, pixels: None)), large
 
 
@@ -34,14 +34,15 @@ class Process:
         self._job, (self._line, self._lifeline) = job, _SPAWN.Pipe(duplex=False)
         self._pool = self._new_pool()
 
-    def do(self, group: list[Task]) -> Done:
+    def do(self, memory: int, group: list[Task]) -> Done:
         """If the process dies, each file gets a trial of its own in a new one: in the parent it could end the run."""
-        if done := self._attempt(group):
+        if done := self._attempt(memory, group):
             return done
         outcomes, handed_back = [], []
         for task in group:
             message = "crashed the process that tried it.\nPlease report this, with the file."
-            own, large = self._attempt([task]) or ([failure(task.source, task.output, "killed workers", message)], [])
+            crashed = failure(task.source, task.output, "killed workers", message)
+            own, large = self._attempt(memory, [task]) or ([crashed], [])
             outcomes += own
             handed_back += large
         return outcomes, handed_back
@@ -55,11 +56,11 @@ class Process:
     def _new_pool(self) -> ProcessPoolExecutor:
         return ProcessPoolExecutor(1, _SPAWN, _start, (self._job, self._line))
 
-    def _attempt(self, group: list[Task]) -> Done | None:
+    def _attempt(self, memory: int, group: list[Task]) -> Done | None:
         if hasattr(signal, "pthread_sigmask"):  # the child inherits this, and so leaves signals to its parent
             signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP})
         with suppress(BrokenProcessPool):
-            return self._pool.submit(_do, group).result()
+            return self._pool.submit(_do, memory, group).result()
         if self._lifeline.closed:
             raise CancelledError
         for folder in {os.path.dirname(task.output) for task in group}:
@@ -82,5 +83,5 @@ def _start(job: Job, line: Connection) -> None:
     Thread(target=leave, daemon=True).start()
 
 
-def _do(group: list[Task]) -> Done:
-    return do_tiny(group, *_own)
+def _do(memory: int, group: list[Task]) -> Done:
+    return do_within(memory, group, *_own)
