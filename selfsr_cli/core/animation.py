@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from selfsr_cli.core.degradation.model import Degradation
 from selfsr_cli.core.frame import Frame, Pixels, Size
 from selfsr_cli.core.settings import Settings
-from selfsr_cli.core.upscaler import upscale_strips
+from selfsr_cli.core.upscaler import Learned, upscale_strips
 from selfsr_cli.core.workers import Workers
 
 Mask = NDArray[np.bool_]
@@ -42,23 +42,31 @@ def upscale_animation(
             yield frame, degradation, [~_near(_differs(frame, other), wrap) for other in earlier]
             earlier = [*earlier[:1], frame]
 
-    def upscale_changes(item: tuple[Frame, Degradation, list[Mask]]) -> tuple[Pixels, list[Mask]]:
+    def upscale_changes(item: tuple[Frame, Degradation, list[Mask]], learned: Learned) -> tuple[Pixels, list[Mask]]:
         frame, degradation, still_parts = item
         result, done = np.empty((*size, frame.pixels.shape[2]), frame.pixels.dtype), 0
         due = ~np.logical_or.reduce([np.zeros(frame.size, bool), *still_parts])
         if due.any():
             before, after = zip(*(_span(due, axis, size[axis], wrap) for axis in (0, 1)), strict=True)
             part, fresh = replace(frame, pixels=np.ascontiguousarray(frame.pixels[before])), result[after]
-            strips = upscale_strips(part, fresh.shape[:2], settings, degradation, workers, advance)
+            strips = upscale_strips(part, fresh.shape[:2], settings, degradation, workers, advance, learned)
             np.concatenate(list(strips), out=fresh)
             done = fresh.shape[0] * fresh.shape[1]
         advance(size[0] * size[1] - done)
         return result, still_parts
 
-    # A small frame has too few tiles for all threads, so later frames are made while this one is encoded.
-    at_once = min(2 * workers.jobs - 1, 1 + _PIXELS_AHEAD // (size[0] * size[1]))
+    def changes() -> Iterator[tuple[Pixels, list[Mask]]]:
+        items = with_still_parts()
+        learned: Learned = {}
+        # One at a time until a frame has trained the network, so that which frame does is not left to chance.
+        while settings.correction.lessons and not learned and (item := next(items, None)):
+            yield upscale_changes(item, learned)
+        # A small frame has too few tiles for all threads, so later frames are made while this one is encoded.
+        at_once = min(2 * workers.jobs - 1, 1 + _PIXELS_AHEAD // (size[0] * size[1]))
+        yield from workers.ordered(lambda each: upscale_changes(each, dict(learned)), items, at_once - 2 * workers.jobs)
+
     results: list[Pixels] = []
-    for result, still_parts in workers.ordered(upscale_changes, with_still_parts(), ahead=at_once - 2 * workers.jobs):
+    for result, still_parts in changes():
         for still, earlier_result in zip(still_parts, results, strict=True):
             cv2.copyTo(earlier_result, _enlarged(still, size), result)
         results = [*results[:1], result]

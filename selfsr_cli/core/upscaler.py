@@ -17,11 +17,14 @@ from selfsr_cli.core.frame import Frame, Pixels, Plane, Size
 from selfsr_cli.core.grid import grid_of, pick, scale_between
 from selfsr_cli.core.masks import restore_hidden, restore_masked
 from selfsr_cli.core.planes import PlaneEnlarger
+from selfsr_cli.core.refine.residual_network import ResidualNetwork
 from selfsr_cli.core.refine.training import train_residual_network
 from selfsr_cli.core.ringing import limit_rings, without_overshoot, without_specks
 from selfsr_cli.core.settings import MAX_SCALE, Settings
 from selfsr_cli.core.tiles import Span, cut, spans, tile_side
 from selfsr_cli.core.workers import Workers
+
+Learned = dict[int, ResidualNetwork]  # by the number of a frame's part
 
 _OVERLAP = 4  # input pixels around a tile, so that its edges do not show
 
@@ -33,10 +36,12 @@ def upscale_strips(
     degradation: Degradation,
     workers: Workers,
     advance: Callable[[int], None] = lambda pixels: None,
+    learned: Learned | None = None,
 ) -> Iterator[Pixels]:
     """Yield the frame at `size` as full-width strips from the top, in its own type and channels.
 
     Call it from one of the `workers`. `advance` is told of each tile's output pixels, from any thread.
+    Frames that share `learned` train no network once one of them has.
     """
     if size == frame.size:
         advance(size[0] * size[1])
@@ -60,10 +65,12 @@ def upscale_strips(
         return
     # What is packed beside a picture's colours went through neither its sensor nor its codec.
     of_bands = degradation if frame.is_measurement else replace(degradation, noise=0, quantisation=None, sharpening=0)
+    learned = {} if learned is None else learned
     upscalers = [
-        _TileUpscaler(part, scale, settings, of_bands if number else degradation, workers)
+        _TileUpscaler(part, scale, settings, of_bands if number else degradation, workers, learned.get(number))
         for number, part in enumerate([frame] if settings.method == "nearest" else frame.parts())
     ]
+    learned |= {number: each.network for number, each in enumerate(upscalers) if each.network}
     longest = tile_side(settings.tile, scale)
     margin = _OVERLAP + math.ceil(3 * degradation.blur / scale) + (degradation.psf.reach if degradation.psf else 0)
     rows, columns = (spans(before, after, longest, margin) for before, after in zip(frame.size, size, strict=True))
@@ -83,15 +90,18 @@ class _TileUpscaler:
     """From pixels to denoised planes, and from the enlarged ones back, for the tiles of one part of a frame."""
 
     def __init__(
-        self, frame: Frame, scale: float, settings: Settings, degradation: Degradation, workers: Workers
-    ) -> None:
-        self.frame, self.settings, self.degradation = frame, settings, degradation
+        self, frame: Frame, scale: float, settings: Settings, degradation: Degradation, workers: Workers,
+        network: ResidualNetwork | None,
+    ) -> None:  # fmt: skip
+        self.frame, self.settings, self.degradation, self.network = frame, settings, degradation, network
         if settings.method != "nearest":
             self.colour = Colour(frame)
             in_luma = replace(degradation, noise=degradation.noise * noise_gain(frame.colours))
-            network = train_residual_network(frame.size, self._first_plane, scale, in_luma, settings, workers)
+            self.network = network or train_residual_network(
+                frame.size, self._first_plane, scale, in_luma, settings, workers
+            )
             self.enlarger = PlaneEnlarger(
-                scale, degradation, settings, self.colour.is_bounded, frame.is_measurement, network
+                scale, degradation, settings, self.colour.is_bounded, frame.is_measurement, self.network
             )
 
     def upscale(self, rows: Span, columns: Span) -> Pixels:

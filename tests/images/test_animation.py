@@ -13,6 +13,7 @@ from selfsr_cli.config.loading import load_settings
 from selfsr_cli.core.animation import upscale_animation
 from selfsr_cli.core.degradation.model import Degradation
 from selfsr_cli.core.frame import Frame
+from selfsr_cli.core.refine import training
 from selfsr_cli.core.upscaler import upscale_strips
 from selfsr_cli.core.workers import Workers
 from selfsr_cli.images.reading import open_picture
@@ -159,3 +160,17 @@ def test_a_change_at_a_wrapped_edge_reaches_the_other_side():
     frames[1][:, 0] = 255
     results, alone = upscaled(frames, (80, 200), edges="wrap")
     assert np.array_equal(results[1][:, -4:], alone[1][:, -4:])
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_an_animation_trains_once_on_its_first_frame_with_detail(monkeypatch, jobs):
+    fits, fitted = [], training._fitted
+    monkeypatch.setattr(training, "_fitted", lambda *given: (fits.append(True), fitted(*given))[1])
+    frames = [np.zeros((64, 120, 3), np.uint8), *(np.roll(scene()[0], 9 * shift, 1) for shift in range(4))]
+    settings = load_settings({"extends": "fast", "correction": {"lessons": 8, "pixels": 32, "steps": 10}}).settings
+    with Workers(jobs) as workers:
+        pairs = ((Frame(each), Degradation()) for each in frames)
+        results = [next(strips) for strips in upscale_animation(pairs, (128, 240), settings, workers)]
+        assert len(fits) == 1
+        alone = np.concatenate(list(upscale_strips(Frame(frames[1]), (128, 240), settings, Degradation(), workers)))
+    assert np.array_equal(results[1], alone)
