@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -50,6 +51,34 @@ def tiff_16bit(folder):
     import tifffile
 
     tifffile.imwrite(folder / "deep.tif", np.asarray(mosaic(1200, 800)) * np.uint16(257), photometric="rgb")
+
+
+def bands(folder):
+    """Twelve bands of floats, with a corner of no data."""
+    import tifffile
+
+    values = np.concatenate([np.roll(mosaic(1600, 1600), 50 * turn, 0) for turn in range(4)], 2).astype(np.float32)
+    values[:300, :300] = np.nan
+    tifffile.imwrite(folder / "bands.tif", values, photometric="minisblack", planarconfig="contig")
+
+
+def comic(folder):
+    """A book of 200 JPEG pages."""
+    sheet = mosaic(2000, 2000)
+    with ZipFile(folder / "book.cbz", "w") as book:
+        for page in range(200):
+            with book.open(f"{page:03}.jpg", "w") as file:
+                sheet.crop((7 * page, 5 * page, 7 * page + 600, 5 * page + 900)).save(file, "JPEG", quality=85)
+
+
+def textures(folder):
+    """4 MP in each of the less usual formats."""
+    import imagecodecs
+
+    image = mosaic(2000, 2000)
+    for suffix in ("tga", "dds", "ppm", "jp2"):
+        image.save(folder / f"{suffix}.{suffix}")
+    (folder / "jxl.jxl").write_bytes(imagecodecs.jpegxl_encode(np.asarray(image), level=90, effort=3))
 
 
 def rgba(folder):

@@ -28,8 +28,9 @@ from selfsr_cli.config.presets import presets
 SCRIPTS = Path(__file__).parent
 SELFSR = ("-m", "selfsr_cli")
 INPUTS = ["icon", "thumbnails", "photo", "jpeg-12mp", "tiff-16bit", "rgba", "animation", "scanned-page"]
+HEAVY = ["bands", "comic", "textures"]  # beyond what the Lanczos script can read
 WAYS = ["upscale", "python-files", "python-arrays", "degrade", "evaluate", "compare"]
-SUITES = ["inputs", "presets", "scales", "commands", "cores", "start-up"]
+SUITES = ["inputs", "presets", "scales", "commands", "cores", "start-up", "heavy"]
 
 
 class Case(NamedTuple):
@@ -123,6 +124,13 @@ class Bench:
                 *(f"{run['megabytes']:.0f}", f"{run['seconds'] / lanczos['seconds']:.1f}"),
             )
 
+    def print_heavy(self, configs):
+        print_head("Input", "Settings", "s", "CPU s", "Peak MB")
+        for case in (Case(name, config) for name in HEAVY for config in configs or ["balanced"]):
+            self.warm_up(Case("icon", case.config))
+            run = self.least(self.command(case))
+            print_row(case.input, case.config, f"{run['seconds']:.1f}", f"{run['cpu']:.1f}", f"{run['megabytes']:.0f}")
+
     def print_start_up(self, configs):
         print_head("Start-up", "s", "Peak MB")
         runs = {
@@ -164,6 +172,8 @@ def main():
             print(f"\n### {suite.capitalize()}\n")
             if suite == "start-up":
                 bench.print_start_up(arguments.config)
+            elif suite == "heavy":
+                bench.print_heavy(arguments.config)
             else:
                 bench.print_cases(cases(suite, arguments.input, arguments.config))
 
