@@ -17,6 +17,7 @@ patches:
   features: 15
   brightness: 1.2
   flat: 2.5
+  thinning: 1
   taper: 0.4
   boost: 0.02
   doubt: 0.01
@@ -41,6 +42,7 @@ lrmr:
   decay: 20
   sparsity: 0.35
   norm: l1
+  agreement: 60
   iterations: 8
   penalty_growth: 2
 back_projection:

@@ -5,7 +5,8 @@ pyramid:
   step: 1.11
 patches:
   brightness: 1.6
-  flat: 2
+  flat: 3
+  thinning: 0
 dictionary:
   spacing: 1
   levels: 3
@@ -18,7 +19,7 @@ refinement:
   step_rounds: 1
   radius: 10
   members: 14
-  regroup: 5
+  regroup: 8
   first_threshold: 80
   last_threshold: 20
   momentum: 0.7

@@ -4,11 +4,12 @@ tile: 256
 pyramid:
   step: 1.42
 dictionary:
-  spacing: 3
+  spacing: 4
   levels: 1
-  leaf: 32
+  leaf: 48
 linear_mapping:
   spacing: 3
+  neighbours: 3
 lrmr:
   neighbours: 4
 refinement:

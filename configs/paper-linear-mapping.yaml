@@ -20,6 +20,7 @@ patches:
   features: 24
   brightness: 0
   flat: 0
+  thinning: 0
   taper: 0
   boost: 0
   doubt: 0

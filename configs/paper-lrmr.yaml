@@ -13,6 +13,7 @@ lrmr:
   decay: 100
   sparsity: 0.2
   norm: l1
+  agreement: 0
   iterations: 12
   penalty_growth: 1.5
 back_projection:

@@ -48,7 +48,7 @@ def score(paths: list[Path], scale: int, config: str, overrides: list[str], work
         size = small.size[0] * scale, small.size[1] * scale
         return on_pool(workers, lambda: upscaled(small, size, settings, workers, degradation))[0]
 
-    run(Frame(problems[0][1].pixels[:48, :48]))  # compiles
+    run(problems[0][1])  # compiles
     start = time.process_time()
     gains = [psnr(run(small), truth, scale) - baseline for truth, small, baseline in problems]
     return float(np.mean(gains)), (time.process_time() - start) / sum(truth.size for truth, _, _ in problems) * 1e6

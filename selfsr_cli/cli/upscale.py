@@ -87,7 +87,7 @@ def upscale(
     Examples:
       selfsr upscale in.png -s 3
       selfsr upscale photos/ -r -o large/
-      selfsr upscale scans/ --width 4000 -m lrmr -c best
+      selfsr upscale scans/ --width 4000 -c best
       find . -name '*.jpg' | selfsr upscale --files-from - -o large/ --json
     """
     from selfsr_cli.batch.executors.local import Local

@@ -56,6 +56,7 @@ class PatchSettings:
     features: int = setting("DCT coefficients that describe a patch in the search; 15 and 31 are quickest", 3, 63)
     brightness: float = setting("How much a patch's mean counts in the search", 0, 10)
     flat: float = setting("Patches with a smaller standard deviation are only interpolated", 0, 50)
+    thinning: float = setting("Beyond x2, the gaps between the patches in use grow with scale to this power", 0, 3)
     taper: float = setting("How much less a patch's edge counts than its middle, where patches overlap", 0, 0.9)
     boost: float = setting("A share that is added to the predicted detail, which averaging weakens", 0, 0.2)
     doubt: float = setting("A poorly matched patch counts less: 1 / (1 + doubt x its squared distance)", 0, 0.1)
@@ -85,6 +86,7 @@ class PredictorSettings:
 class LrmrSettings(PredictorSettings):
     sparsity: float = setting("Higher takes less of the examples for outliers: lambda in Wang's eq. 4", ABOVE_ZERO, 100)
     norm: Literal["l1", "l2,1"] = setting("How outliers are measured; l2,1 needs a sparsity of about 0.5")
+    agreement: float = setting("Examples all within this distance of a patch are mixed without the solver", 0, 1000)
     iterations: int = setting("Rounds of the solver, by augmented Lagrange multipliers", 1, 40)
     penalty_growth: float = setting("How fast the solver tightens from round to round: its rho", 1.1, 5)
 

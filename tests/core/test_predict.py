@@ -88,12 +88,14 @@ def test_neighbour_embedding_is_eq_2_and_6():
     assert_alike(*one_step(settings, lambda low, high, query: high @ similarity(low, query, settings.predictor.decay)))
 
 
-def test_lrmr_is_the_weighted_average_of_the_low_rank_columns():
-    settings = settings_of("paper-lrmr", "pyramid.kind=double")
+@pytest.mark.parametrize("agreement", [0, 30, 1000])
+def test_lrmr_averages_the_low_rank_columns_or_the_examples_themselves_if_they_agree(agreement):
+    settings = settings_of("paper-lrmr", "pyramid.kind=double", f"lrmr.agreement={agreement}")
     lrmr = settings.lrmr
 
     def equation(low, high, query):
-        low_rank = robust_pca(high, lrmr.sparsity, False, lrmr.iterations, lrmr.penalty_growth)
+        agree = np.linalg.norm(low - query[:, None], axis=0).max() < agreement
+        low_rank = high if agree else robust_pca(high, lrmr.sparsity, False, lrmr.iterations, lrmr.penalty_growth)
         return low_rank @ similarity(low, query, lrmr.decay)
 
     ours, expected = one_step(settings, equation)

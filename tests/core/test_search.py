@@ -52,7 +52,9 @@ def test_all_features_keep_the_distances_of_the_pixels():
     settings = settings_of("paper-linear-mapping")
     interpolated, low = low_patches(PHOTO, grid_of(PHOTO), grid_of(PHOTO), settings)
     features, places, _ = describe(low, settings.patches, 7, 0)
-    pixels = interpolated.ravel()[places["corner"][:, None] + low.taps]
+    pixels = interpolated.ravel()[
+        places["corner"][:, None] + np.add.outer(np.arange(5) * interpolated.shape[1], np.arange(5)).ravel()
+    ]
     centred = pixels - pixels.mean(1, keepdims=True)
     np.testing.assert_allclose(places["mean"], pixels.mean(1), atol=1e-3)
     np.testing.assert_allclose(cdist(features, features[:20]), cdist(centred, centred[:20]), atol=1e-2)
@@ -62,7 +64,7 @@ def test_a_single_pyramid_patch_covers_its_twins_footprint():
     ramp = np.tile(np.arange(40, dtype=np.float32), (40, 1))
     settings = settings_of("paper-single-pyramid")
     interpolated, low = low_patches(ramp, grid_of(ramp), scaled(grid_of(ramp), 1.25), settings)
-    patch = low.samples.ravel()[20 * 50 + 21 + low.taps].reshape(4, 4)
+    patch = low.samples[:, 20, 21].reshape(4, 4)
     np.testing.assert_allclose(np.diff(patch), 1, atol=1e-4)  # four input pixels wide
     assert patch.mean() == pytest.approx(interpolated[20:25, 21:26].mean(), abs=1e-4)
 

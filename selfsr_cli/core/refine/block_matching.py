@@ -20,7 +20,8 @@ from selfsr_cli.core.simd.lanes import (
     store,
 )
 
-_SPAN = 64  # a key holds the shift as down x 64 + across
+_SPAN_BITS = 6
+_SPAN = 2**_SPAN_BITS  # a key holds the shift as down x 64 + across
 
 
 def find_groups(plane: Plane, border: int, size: int, phase: int, settings: RefinementSettings) -> Array:
@@ -39,9 +40,10 @@ def find_groups(plane: Plane, border: int, size: int, phase: int, settings: Refi
         combed[:, remainder, : part.shape[1]] = part
     moves = np.empty((settings.members, len(rows), padded(len(columns))), np.int32)
     _match(combed, rows, columns[0], radius, fixed(stride), fixed(size), fixed(settings.members), moves)
-    down, across = np.divmod(moves[..., : len(columns)], _SPAN)
-    corners = (rows[:, None] + down - radius) * width + columns + across - radius
-    return np.asarray(corners.reshape(settings.members, -1), np.uint32)
+    moves = moves[..., : len(columns)]
+    origins = ((rows[:, None] - radius) * width + columns - radius).astype(np.int32)
+    corners = moves + (moves >> _SPAN_BITS) * (width - _SPAN) + origins
+    return np.asarray(corners.reshape(settings.members, -1).view(np.uint32))
 
 
 @compiled
@@ -49,29 +51,32 @@ def _match(
     combed: Array, rows: Array, left: int, radius: int, stride: Fixed, size: Fixed, members: Fixed, moves: Array
 ) -> None:
     """Try every shift on 16 patches of a row at a time. A patch is the first member of its own group."""
-    side, length = len(size), combed.shape[2]
+    side, length, reach = len(size), combed.shape[2], 2 * radius + len(size)
     pitch = len(stride) * length
     patch, best = stack((side, side)), stack((len(members),))
+    columns = stack((side, reach))  # a ring of the window's columns: each is read often, and here it is aligned
     for row in range(len(rows)):
         for first in range(0, moves.shape[2], WIDTH):
             for j in range(side):
+                x = left + j
+                top = rows[row] * pitch + x % len(stride) * length + x // len(stride) + first
                 for i in range(side):
-                    x = left + j
-                    patch[j, i] = load(
-                        combed, (rows[row] + i) * pitch + x % len(stride) * length + x // len(stride) + first
-                    )
+                    patch[j, i] = load(combed, top + i * pitch)
             for rank in range(len(members)):
                 best[rank] = splat(1e30)
-            for across in range(2 * radius + 1):
-                for down in range(2 * radius + 1):
-                    even = odd = splat(0)
+            for column in range(reach):
+                x, across = left + column - radius, column - side + 1
+                top = (rows[row] - radius) * pitch + x % len(stride) * length + x // len(stride) + first
+                for i in range(reach):
+                    columns[np.uintp(column % side), np.uintp(i)] = load(combed, top + i * pitch)
+                for down in range(2 * radius + 1 if across >= 0 else 0):
+                    distance = splat(1e-3 if across == down == radius else 2e-3)  # which breaks ties
                     for j in range(side):
-                        x = left + j + across - radius
-                        top = (rows[row] + down - radius) * pitch + x % len(stride) * length + x // len(stride) + first
+                        line = splat(0)
                         for i in range(side):
-                            difference = load(combed, top + i * pitch) - patch[j, i]
-                            even, odd = odd, even + difference * difference
-                    tie_break = 1e-3 if across == down == radius else 2e-3
-                    keep_smallest(best, keyed(even + odd + tie_break, _SPAN**2 - 1, down * _SPAN + across))
+                            difference = columns[np.uintp((across + j) % side), np.uintp(down + i)] - patch[j, i]
+                            line += difference * difference
+                        distance += line
+                    keep_smallest(best, keyed(distance, _SPAN**2 - 1, down * _SPAN + across))
             for rank in range(len(members)):
                 store(moves, (rank * len(rows) + row) * moves.shape[2] + first, index_bits(best[rank], _SPAN**2 - 1))

@@ -8,7 +8,7 @@ from selfsr_cli.core.degradation.resample import resample
 from selfsr_cli.core.frame import Plane
 from selfsr_cli.core.grid import Grid, grid_of, scaled
 from selfsr_cli.core.selfexample.dictionary import Examples, join
-from selfsr_cli.core.selfexample.patches import describe
+from selfsr_cli.core.selfexample.patches import describe, thinned
 from selfsr_cli.core.selfexample.predict import predict
 from selfsr_cli.core.selfexample.pyramid import examples_below, low_patches, steps
 from selfsr_cli.core.settings import Settings
@@ -33,11 +33,14 @@ def enlarge(observation: Observation, target: Grid, settings: Settings, settle: 
         lands = number == count and not settings.pyramid.overshoot
         finer, ratio = (target, scale) if lands else (scaled(start, step**number), step**number)
         interpolated, low = low_patches(estimate, grid, finer, settings)
-        patches = describe(low, settings.patches, settings.predictor.spacing, number)
+        spacing, example_spacing = (
+            thinned(each.spacing, ratio, settings.patches) for each in (settings.predictor, settings.dictionary)
+        )
+        patches = describe(low, settings.patches, spacing, number)
         predicted = predict(patches, interpolated, join(levels), settings)
         estimate, grid = settle(predicted, finer, ratio, lands), finer
         if settings.dictionary.grows and number < count:
-            if settings.dictionary.spacing != settings.predictor.spacing:
-                patches = describe(low, settings.patches, settings.dictionary.spacing, number)
+            if example_spacing != spacing:
+                patches = describe(low, settings.patches, example_spacing, number)
             levels.append(Examples(patches, estimate))
     return estimate if grid is target else settle(resample(estimate, grid, target, "bicubic"), target, scale, True)

@@ -3,9 +3,11 @@
 It solves for 16 patches at a time. A matrix is stored by columns: `matrix[j]` is example j.
 """
 
+import numpy as np
+
+from selfsr_cli.core.selfexample import linear_mapping
 from selfsr_cli.core.selfexample.aggregate import Aggregation, add_patch, patches_into_lanes, take_patch
 from selfsr_cli.core.selfexample.dictionary import Dictionary
-from selfsr_cli.core.selfexample.linear_mapping import neighbour_weights
 from selfsr_cli.core.selfexample.patches import Patches
 from selfsr_cli.core.selfexample.search import Neighbours
 from selfsr_cli.core.settings import LrmrSettings
@@ -23,6 +25,7 @@ from selfsr_cli.core.simd.lanes import (
     load,
     maximum,
     minimum,
+    padded,
     splat,
     sqrt,
     stack,
@@ -37,13 +40,26 @@ def predict_patches(
     aggregation: Aggregation, settings: LrmrSettings,
 ) -> None:  # fmt: skip
     """Add each query's high-resolution patch to the aggregation, with its `confidence`."""
-    weights = neighbour_weights(dictionary, queries, neighbours, settings)
+    agree = neighbours.distances[-1, : len(neighbours.order)] < settings.agreement**2
+    if agree.any():  # such examples hold no outliers, and are their own low-rank part
+        linear_mapping.predict_patches(
+            dictionary, queries, *_among(neighbours, confidence, agree), size, aggregation, settings
+        )
+        neighbours, confidence = _among(neighbours, confidence, ~agree)
+    weights = linear_mapping.neighbour_weights(dictionary, queries, neighbours, settings)
     mixture = dictionary.places, dictionary.pixels, queries.places, neighbours.order, neighbours.examples
     sums, coverage, window = aggregation
     solver = settings.sparsity, settings.norm == "l2,1", settings.iterations, settings.penalty_growth
     _mix_low_rank_parts(
         *mixture, weights, confidence, fixed(settings.neighbours), fixed(size), sums, coverage, window, *solver
     )
+
+
+def _among(neighbours: Neighbours, confidence: Array, chosen: Array) -> tuple[Neighbours, Array]:
+    kept = np.flatnonzero(chosen)
+    columns = np.resize(kept, padded(len(kept)))
+    examples, distances = (each.take(columns, axis=1) for each in (neighbours.examples, neighbours.distances))
+    return Neighbours(neighbours.order[kept], examples, distances), confidence[columns]
 
 
 @inlined

@@ -4,6 +4,7 @@ A patch is described by its lowest DCT coefficients. They are orthonormal, so di
 its pixels, less the highest frequencies, which an interpolated patch hardly has. Its mean is set apart.
 """
 
+import math
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -34,12 +35,11 @@ PLACE = np.dtype([("corner", "u4"), ("width", "u4"), ("mean", "f4")])
 class LowPatches(NamedTuple):
     """What is known of every patch of a level before its detail is predicted.
 
-    The low-resolution patch at corner c holds `samples.flat[c + taps]`, a square of `side`.
-    `samples` is (planes, height, width).
+    `samples` is (planes, height, width). The low-resolution patch at a corner is the square of `side` from there, if
+    there is one plane. Otherwise each plane holds one of its pixels.
     """
 
     samples: Array
-    taps: Array
     side: int
 
 
@@ -57,10 +57,16 @@ def describe(low: LowPatches, settings: PatchSettings, spacing: int, phase: int)
     room = height * (width // spacing + 1) + 1
     features, places = aligned(room, basis.shape[1]), np.empty(room, PLACE)
     lattice = spacing, _slant(spacing), phase
-    flat = settings.flat**2 * len(low.taps)
-    sizes = fixed(len(low.taps)), fixed(count)
-    found = _describe(*low[:2], settings.size, *lattice, basis, flat, settings.brightness, *sizes, features, places)
+    flat = settings.flat**2 * low.side**2
+    sizes = fixed(low.side), fixed(len(low.samples)), fixed(count)
+    found = _describe(low.samples, settings.size, *lattice, basis, flat, settings.brightness, *sizes, features, places)
     return Patches(features[:found], places[:found], count)
+
+
+def thinned(spacing: int, ratio: float, settings: PatchSettings) -> int:
+    """For a level `ratio` times the input. On a fine one, neighbouring patches are nearly the same."""
+    wanted = 1 + round((spacing - 1) * math.pow(max(ratio / 2, 1), settings.thinning))
+    return max(spacing, min(wanted, settings.size**2 // 3))  # so that about three patches still cover each pixel
 
 
 @lru_cache
@@ -90,33 +96,36 @@ def _slant(spacing: int) -> int:
 
 @compiled
 def _describe(
-    samples: Array, taps: Array, size: int, spacing: int, slant: int, phase: int, basis: Array,
-    flat: float, brightness: float, tap_count: Fixed, count: Fixed, features: Array, places: Array,
+    samples: Array, size: int, spacing: int, slant: int, phase: int, basis: Array,
+    flat: float, brightness: float, side: Fixed, planes: Fixed, count: Fixed, features: Array, places: Array,
 ) -> int:  # fmt: skip
     """Fill `features` and `places`, which have one row to spare, and count the rows that hold patches."""
     vectors = len(count) // WIDTH + 1
-    even, odd, is_detail, emphasis = stack((vectors,)), stack((vectors,)), stack((vectors,)), stack((vectors,))
+    sums, is_detail, emphasis = stack((vectors,)), stack((vectors,)), stack((vectors,))
     for f in range(vectors * WIDTH):
         scalars(is_detail)[f] = f > 0
         scalars(emphasis)[f] = 1 if f else brightness
-    weights = stack((len(tap_count) * vectors,))  # unlike `basis`, this may stay in registers
+    weights = stack((len(side) ** 2 * vectors,))  # unlike `basis`, this may stay in registers
     for row in range(len(weights)):
         weights[row] = load(basis, row * WIDTH)
     _, height, width = samples.shape
     pixels = samples.reshape(-1)
+    down, across = (width, 1) if len(planes) == 1 else (len(side) * height * width, height * width)
     found = np.uintp(0)
     for y in range(height - size + 1):
         for x in range((phase + slant * y) % spacing, width - size + 1, spacing):
             corner = np.uintp(y * width + x)
             energy = splat(0)
             for v in range(vectors):
-                even[v] = odd[v] = splat(0)  # two chains of sums, to hide their latency
-                for tap in range(len(tap_count)):
-                    even[v], odd[v] = odd[v], even[v] + pixels[corner + taps[tap]] * weights[tap * vectors + v]
-                even[v] += odd[v]
-                energy += even[v] * even[v] * is_detail[v]
-                store(features, (found * vectors + v) * WIDTH, even[v] * emphasis[v])
+                sums[v] = splat(0)
+                for i in range(len(side)):  # a chain of sums for each row, to hide their latency
+                    line, start = splat(0), corner + np.uintp(i * down)
+                    for j in range(len(side)):
+                        line += pixels[start + np.uintp(j * across)] * weights[(i * len(side) + j) * vectors + v]
+                    sums[v] += line
+                energy += sums[v] * sums[v] * is_detail[v]
+                store(features, (found * vectors + v) * WIDTH, sums[v] * emphasis[v])
             place = places[found]
-            place.corner, place.width, place.mean = corner, width, scalars(even)[0]
+            place.corner, place.width, place.mean = corner, width, scalars(sums)[0]
             found += np.uintp(total(energy) >= np.float32(flat))
     return np.intp(found)  # type: ignore[return-value]

@@ -29,15 +29,14 @@ def low_patches(plane: Plane, source: Grid, target: Grid, settings: Settings) ->
     size, pyramid = settings.patches.size, settings.pyramid
     interpolated = resample(plane, source, target, pyramid.interpolation)
     if pyramid.kind == "double":
-        taps = np.add.outer(np.arange(size) * target[1].count, np.arange(size))
-        return interpolated, LowPatches(interpolated[None], taps.ravel().astype(np.uint32), size)
+        return interpolated, LowPatches(interpolated[None], size)
 
     # A smaller patch over exactly the same footprint. Each of its pixels has its own sub-pixel shift, and so a plane.
     side = max(2, round(size / pyramid.step))
     shifts = (np.arange(side) + 0.5) * size / side - 0.5
     rows, columns = ([axis._replace(start=axis.start + shift * axis.pitch) for shift in shifts] for axis in target)
     samples = [resample(plane, source, (row, column), pyramid.interpolation) for row in rows for column in columns]
-    return interpolated, LowPatches(np.stack(samples), np.arange(side**2, dtype=np.uint32) * interpolated.size, side)
+    return interpolated, LowPatches(np.stack(samples), side)
 
 
 def examples_below(

@@ -10,11 +10,13 @@ import numpy as np
 
 from selfsr_cli.core.simd.jit import compiled, inlined
 from selfsr_cli.core.simd.lanes import (
+    CAN_COMPRESS,
     WIDTH,
     Array,
     Fixed,
     Lanes,
     aligned,
+    bits_below,
     fixed,
     greater_key,
     index_bits,
@@ -26,6 +28,7 @@ from selfsr_cli.core.simd.lanes import (
     splat,
     stack,
     store,
+    store_chosen,
     total,
     totals,
     transpose,
@@ -96,22 +99,31 @@ def _main_direction(features: Array, members: Array) -> tuple[Lanes, float]:
 
 
 @compiled
-def _partition(features: Array, members: Array, direction: Lanes, threshold: float, spare: Array) -> int:
+def _partition(
+    features: Array, dimensions: Fixed, members: Array, direction: Lanes, threshold: float, spare: Array
+) -> int:
     """Move the members below `threshold` to the front, keeping their order and without branches; count them."""
-    products, along = stack((WIDTH,)), stack((1,))
-    below = np.uintp(0)
-    for first in range(0, len(members), WIDTH):
+    products, rows, count = stack((WIDTH,)), (len(dimensions) + WIDTH - 1) // WIDTH * WIDTH, len(members)
+    below, whole = 0, count // WIDTH * WIDTH * CAN_COMPRESS
+    for first in range(0, whole, WIDTH):
         for lane in range(WIDTH):
-            member = members[np.uintp(min(first + lane, len(members) - 1))]
-            products[lane] = load(features, member * features.shape[1]) * direction
-        along[0] = totals(products)
-        for lane in range(min(WIDTH, len(members) - first)):
-            index = np.uintp(first + lane)
-            members[below] = spare[index - below] = members[index]
-            below += np.uintp(scalars(along)[lane] < threshold)
-    for i in range(len(members) - np.intp(below)):
-        members[below + np.uintp(i)] = spare[i]
-    return np.intp(below)  # type: ignore[return-value]
+            products[lane] = load(features, members[np.uintp(first + lane)] * rows) * direction
+        block, bits = load(members, first), bits_below(totals(products), threshold)
+        store_chosen(spare, first - below, block, ~bits)
+        below = store_chosen(members, below, block, bits)
+    for first in range(whole, count, WIDTH):  # one by one, since the members that follow are another node's
+        for lane in range(WIDTH):
+            products[lane] = load(features, members[np.uintp(min(first + lane, count - 1))] * rows) * direction
+        bits = bits_below(totals(products), threshold)
+        for index in range(first, min(first + WIDTH, count)):
+            members[np.uintp(below)] = spare[np.uintp(index - below)] = members[np.uintp(index)]
+            below, bits = below + (bits & 1), bits >> 1
+    above = count - below
+    for first in range(0, above - WIDTH + 1, WIDTH):
+        store(members, below + first, load(spare, first))
+    for index in range(above // WIDTH * WIDTH, above):
+        members[np.uintp(below + index)] = spare[np.uintp(index)]
+    return below
 
 
 @compiled
@@ -163,8 +175,8 @@ def _search(
             start, first, depth = stop, last, depth - 1
         else:
             direction, threshold = _main_direction(examples, node)
-            below = _partition(examples, node, direction, threshold, spare)
+            below = _partition(examples, dimensions, node, direction, threshold, spare)
             least = max(len(k), size // 8)  # outliers or identical patches must not leave a side too small
             depth += 1
             ends[depth, 0] = start + min(max(below, least), size - least)
-            ends[depth, 1] = first + _partition(queries, order[first:last], direction, threshold, spare)
+            ends[depth, 1] = first + _partition(queries, dimensions, order[first:last], direction, threshold, spare)

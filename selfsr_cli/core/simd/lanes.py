@@ -12,12 +12,14 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import extending, types
-from numba.core import cgutils
+from numba.core import cgutils, codegen, config
 from numba.np.arrayobj import populate_array
 from numpy.typing import DTypeLike, NDArray
 
 WIDTH = 16
 HALF = 8
+_FEATURES: str | None = getattr(config, "CPU_FEATURES", None)
+CAN_COMPRESS = "+avx512f" in (codegen.get_host_cpu_features() if _FEATURES is None else _FEATURES)  # in one instruction
 
 Lanes = Any  # in annotations: one vector, or an array of them
 Array = NDArray[Any]
@@ -207,6 +209,20 @@ def _totals(code: _Code) -> Any:
     return sums[0]
 
 
+def _bits_below(code: _Code) -> Any:
+    is_below = code.builder.fcmp_ordered("<", code.lanes(0), code.lanes(1))
+    return code.builder.zext(code.builder.bitcast(is_below, ir.IntType(WIDTH)), code.context.get_value_type(types.intp))
+
+
+def _store_chosen(code: _Code) -> Any:
+    builder, bits = code.builder, code.builder.trunc(code.cast(3, types.intp), ir.IntType(WIDTH))
+    chosen = builder.bitcast(bits, ir.VectorType(ir.IntType(1), WIDTH))
+    packed = code.call("experimental.vector.compress.v16i32", _INTS, code.bits(2), chosen, _INTS(ir.Undefined))
+    builder.store(builder.bitcast(packed, _FLOATS), code.pointer(), align=4)
+    start = code.cast(1, types.intp)
+    return builder.add(start, builder.zext(builder.ctpop(bits), start.type))
+
+
 def _elementwise(count: int, name: str) -> Any:
     return _operation(count, _LANES, lambda code: code.call(f"{name}.v16f32", _FLOATS, *map(code.lanes, range(count))))
 
@@ -224,6 +240,11 @@ store = _operation(3, types.void, _store)
 # load_halves(array, first, second) and add_halves(array, first, second, lanes): 8 values from each of two indices.
 load_halves = _operation(3, _LANES, _load_halves)
 add_halves = _operation(4, types.void, _add_halves)
+# bits_below(lanes, limit): an integer whose bit i says whether lane i is below the limit.
+bits_below = _operation(2, types.intp, _bits_below)
+# store_chosen(array, index, lanes, bits): store the lanes whose bits are set, side by side, and return the index after
+# them. The rest of the 16 places may be overwritten. It is slow without CAN_COMPRESS.
+store_chosen = _operation(4, types.intp, _store_chosen)
 # splat(number): the same value in every lane.
 splat = _operation(1, _LANES, lambda code: code.lanes(0))
 # stack(shape): an uninitialised array of Lanes that lives until the compiled function returns. Never call it in a loop.
