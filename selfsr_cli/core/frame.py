@@ -59,7 +59,7 @@ class Frame:
     @property
     def opaque(self) -> float:
         """The value of alpha that hides nothing."""
-        return 1 if self.pixels.dtype.kind == "f" else int(np.iinfo(self.pixels.dtype).max)
+        return full_scale(self.pixels.dtype)
 
     def parts(self) -> Iterator["Frame"]:
         """What is worked on apart: the colours, then each band. A measurement's colours are bands too."""
@@ -75,6 +75,11 @@ class Frame:
         """One array from a result for each of `parts`."""
         *others, last = results
         return np.dstack([*(each[..., :-1] if self.alpha else each for each in others), last]) if others else last
+
+
+def full_scale(dtype: np.dtype[Any]) -> int:
+    """The sample that stands for white, or for opaque."""
+    return 1 if dtype.kind == "f" else int(np.iinfo(dtype).max)
 
 
 def stored_as(values: Pixels, dtype: DTypeLike) -> Pixels:

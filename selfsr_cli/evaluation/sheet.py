@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from selfsr_cli.core.frame import Frame, Pixels, Size
+from selfsr_cli.core.frame import Frame, Pixels, Size, full_scale
 from selfsr_cli.images.conversion import Conversion
 from selfsr_cli.images.formats import FORMATS, Encoding
 from selfsr_cli.images.metadata import Metadata
@@ -43,7 +43,7 @@ class Sheet(PlainPicture):
             if is_scaled:
                 black, white = map(np.float64, levels)
                 colour = np.nan_to_num((colour.clip(black, white) - black) / (white - black))
-                alpha = alpha / np.float32(Frame(alpha).opaque)
+                alpha = alpha / np.float32(full_scale(alpha.dtype))
             pixels = np.dstack([colour, alpha])
             image.paste(Image.fromarray(self._shown(pixels)), (left, top + LABEL_HEIGHT))
             font_size = min(17, 17 * (width - GAP) / max(ImageFont.load_default(17).getlength(label), 1))

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from selfsr_cli.core.frame import Pixels, Size, stored_as
+from selfsr_cli.core.frame import Pixels, Size, full_scale, stored_as
 from selfsr_cli.errors import ImageError
 from selfsr_cli.images import vips
 from selfsr_cli.images.formats import FORMATS, Encoding, Format
@@ -18,6 +18,8 @@ from selfsr_cli.images.samples import full_range
 
 SRGB_PRIMARIES, P3_PRIMARIES = (1, 2, 5, 6), 12  # with unspecified and the near-equal ones of SD television
 SRGB_TRANSFERS = (1, 2, 6, 13, 14, 15)  # viewers show all of these with sRGB's curve
+HDR_TRANSFERS = (16, 18)  # PQ and HLG
+SRGB = (1, 13)  # its primaries and transfer function
 _ICC_SPACES = {1: b"GRAY", 3: b"RGB ", 4: b"CMYK"}
 _USUAL_GAMMA = 1 / 2.2
 _SRGB_CHROMATICITIES = (0.3127, 0.329, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06)  # white, red, green, blue
@@ -60,7 +62,7 @@ class Conversion:
         if source.bits == 32 and stored.bits != 32:
             self.steps.append(lambda strip: stored_as(strip * np.float32(65535), np.uint16))
         if "calibration" not in target.holds and number_in(metadata.calibration, calibration.PHOTOMETRIC) == 0:
-            self._on_colours(lambda colour: (1 if colour.dtype.kind == "f" else np.iinfo(colour.dtype).max) - colour)
+            self._on_colours(lambda colour: full_scale(colour.dtype) - colour)
         self._state_code_points()
         if target.name != "png":
             self._apply_png_look()

@@ -12,8 +12,12 @@ def _steps(orientation: int) -> tuple[bool, bool, bool]:
     return orientation in (5, 6, 7, 8), orientation in (3, 4, 7, 8), orientation in (2, 3, 6, 7)
 
 
+def swaps_axes(orientation: int) -> bool:
+    return _steps(orientation)[0]
+
+
 def upright_size(size: Size, orientation: int) -> Size:
-    return (size[1], size[0]) if _steps(orientation)[0] else size
+    return (size[1], size[0]) if swaps_axes(orientation) else size
 
 
 def upright_point(x: float, y: float, orientation: int) -> tuple[float, float]:

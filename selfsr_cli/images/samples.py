@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from selfsr_cli.core.frame import Pixels, stored_as
+from selfsr_cli.core.frame import Pixels, full_scale, stored_as
 
 
 def stretched(samples: Pixels, most: int) -> Pixels:
@@ -24,6 +24,5 @@ def full_range(samples: Pixels) -> Pixels:
 
 def straight(premultiplied: Pixels) -> Pixels:
     colour, alpha = premultiplied[..., :-1], premultiplied[..., -1:]
-    opaque = 1 if alpha.dtype.kind == "f" else np.iinfo(alpha.dtype).max
-    share = np.where(alpha > 0, alpha / np.float32(opaque), 1)
+    share = np.where(alpha > 0, alpha / np.float32(full_scale(alpha.dtype)), 1)
     return np.dstack([stored_as(colour / share, alpha.dtype), alpha])

@@ -1,4 +1,4 @@
-"""LowPatches-resolution images, made by the operator that upscaling inverts."""
+"""Low-resolution images, made by the operator that upscaling inverts."""
 
 import math
 from typing import Literal

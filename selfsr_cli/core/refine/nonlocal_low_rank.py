@@ -1,4 +1,4 @@
-"""LowPatches-rank refinement: what similar patches of the result do not share is likely to be error."""
+"""Low-rank refinement: what similar patches of the result do not share is likely to be error."""
 
 from collections.abc import Callable
 

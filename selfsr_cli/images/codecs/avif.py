@@ -10,13 +10,14 @@ from selfsr_cli.core.frame import Pixels, stored_as
 from selfsr_cli.images import pillow, vips
 from selfsr_cli.images.boxes import Box
 from selfsr_cli.images.codecs import avif_sequence, heic, heif
+from selfsr_cli.images.conversion import SRGB
 from selfsr_cli.images.formats import FORMATS
 from selfsr_cli.images.metadata import exif, xmp
 from selfsr_cli.images.output import Output
 from selfsr_cli.images.picture import Picture
 from selfsr_cli.images.samples import stretched
 
-_SRGB, _UNSPECIFIED = (1, 13), (2, 2)
+_UNSPECIFIED = (2, 2)
 
 
 def Reader(file: BinaryIO) -> Picture:
@@ -83,7 +84,7 @@ def write(file: BinaryIO, output: Output) -> None:
         pixels = pixels[..., [0, 0, 0, 1][: layout.channels + 2]]
     if layout.bits > 8:
         pixels = stored_as(pixels * np.float32((2**layout.bits - 1) / 65535), np.uint16)
-    primaries, transfer = metadata.cicp or (_UNSPECIFIED if metadata.icc else _SRGB)
+    primaries, transfer = metadata.cicp or (_UNSPECIFIED if metadata.icc else SRGB)
     still = imagecodecs.avif_encode(
         pixels,
         quality,

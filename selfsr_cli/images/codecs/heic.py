@@ -10,7 +10,7 @@ import pillow_heif
 from selfsr_cli import host
 from selfsr_cli.core.frame import Compression, Pixels
 from selfsr_cli.images.codecs import heif
-from selfsr_cli.images.conversion import P3_PRIMARIES, SRGB_PRIMARIES, SRGB_TRANSFERS
+from selfsr_cli.images.conversion import HDR_TRANSFERS, P3_PRIMARIES, SRGB_PRIMARIES, SRGB_TRANSFERS
 from selfsr_cli.images.formats import FORMATS, Format
 from selfsr_cli.images.metadata import Metadata
 from selfsr_cli.images.metadata.exif import Exif
@@ -18,7 +18,6 @@ from selfsr_cli.images.picture import Layout, PictureFile
 from selfsr_cli.images.samples import full_range, straight, stretched
 
 LIGHT_LEVELS = (b"clli", b"mdcv")
-_HDR_TRANSFERS = (16, 18)
 
 
 class Reader(PictureFile):
@@ -91,7 +90,7 @@ def stated_space(primaries: int, transfer: int, icc: bytes) -> tuple[int, int] |
     """Here a profile overrules the code points, unless they say HDR."""
     if transfer in SRGB_TRANSFERS:
         return None if icc or primaries in SRGB_PRIMARIES else (primaries, 13)
-    return (primaries, transfer) if transfer in _HDR_TRANSFERS or not icc else None
+    return (primaries, transfer) if transfer in HDR_TRANSFERS or not icc else None
 
 
 def _is_other_page(image: Any, number: int, primary: Any) -> bool:

@@ -10,7 +10,7 @@ from PIL.Jpeg2KImagePlugin import Jpeg2KImageFile
 from selfsr_cli.core.frame import Pixels
 from selfsr_cli.images.boxes import read_boxes
 from selfsr_cli.images.metadata import Metadata
-from selfsr_cli.images.metadata.exif import Exif
+from selfsr_cli.images.metadata.exif import ORIENTATION, Exif
 from selfsr_cli.images.picture import Layout, PictureFile, refuse_kind
 from selfsr_cli.images.samples import stretched
 
@@ -42,7 +42,7 @@ class Reader(PictureFile):
         return Metadata(
             icc=next((content[3:] for content in colours if content[0] in (2, 3)), b""),
             dpi=self.image.info.get("dpi"),
-            exif=Exif.of_block(by_uuid.get(_EXIF)).without(274),  # viewers do not turn these
+            exif=Exif.of_block(by_uuid.get(_EXIF)).without(ORIENTATION),  # viewers do not turn these
             xmp=by_uuid.get(_XMP, b""),
             iptc=by_uuid.get(_IPTC, b""),
             lost=("coordinates",) * (_GEOTIFF in by_uuid) + ("XML boxes",) * (b"xml " in dict(boxes)),

@@ -12,6 +12,7 @@ from selfsr_cli.errors import ImageError
 from selfsr_cli.images.boxes import read_boxes
 from selfsr_cli.images.codecs import libjxl
 from selfsr_cli.images.codecs.libjxl import BasicInfo, ColourEncoding, FrameHeader, call, library
+from selfsr_cli.images.conversion import HDR_TRANSFERS, SRGB
 from selfsr_cli.images.formats import FORMATS
 from selfsr_cli.images.metadata import Metadata, xmp
 from selfsr_cli.images.metadata.exif import Exif
@@ -20,7 +21,6 @@ from selfsr_cli.images.picture import Animation, Layout, PictureFile, refuse_kin
 
 _PRIMARIES = {1: 1, 9: 9, 12: 11}  # libjxl's numbers by H.273's; those of transfer functions are the same
 _TRANSFERS = {1: 1, 6: 1, 14: 1, 15: 1, 2: 13, 8: 8, 13: 13, 16: 16, 18: 18}
-_SRGB, _HDR_TRANSFERS = (1, 13), (16, 18)
 _EFFORT, _QUICK = 0, 3  # an option of the encoder, and its value
 _LONGEST_BOX = 64 << 20
 
@@ -64,9 +64,9 @@ class Reader(PictureFile):
         return (primaries, space.transfer_function) if primaries and space.white_point == 1 else None
 
     def _read_metadata(self, page: int) -> Metadata:
-        block, is_hdr = self.boxes.get(b"Exif", b""), bool(self.cicp and self.cicp[1] in _HDR_TRANSFERS)
+        block, is_hdr = self.boxes.get(b"Exif", b""), bool(self.cicp and self.cicp[1] in HDR_TRANSFERS)
         return Metadata(
-            icc=b"" if is_hdr or self.cicp == _SRGB else self.icc,
+            icc=b"" if is_hdr or self.cicp == SRGB else self.icc,
             cicp=self.cicp if is_hdr else None,
             exif=Exif.of_block(block[4 + int.from_bytes(block[:4]) :]),
             xmp=self.boxes.get(b"xml ", b""),
@@ -133,7 +133,7 @@ def _started(encoder: c_void_p, output: Output) -> c_void_p:
         info.num_loops = output.animation.plays
     call("EncoderSetBasicInfo", encoder, byref(info))
 
-    space, (primaries, transfer) = ColourEncoding(), metadata.cicp or _SRGB
+    space, (primaries, transfer) = ColourEncoding(), metadata.cicp or SRGB
     if primaries not in (*_PRIMARIES, 2, 5, 6) or transfer not in _TRANSFERS:
         raise ImageError("has a colour space that JPEG XL cannot name. Use -f png.")
     library.JxlColorEncodingSetToSRGB(byref(space), layout.colours == 1)

@@ -10,7 +10,7 @@ import numpy as np
 from tifffile import COMPRESSION, TIFF
 
 from selfsr_cli.core.colour import TO_YCBCR
-from selfsr_cli.core.frame import Pixels, stored_as
+from selfsr_cli.core.frame import Pixels, full_scale, stored_as
 from selfsr_cli.images.metadata.calibration import COORDINATES, NO_DATA
 from selfsr_cli.images.metadata.exif import ORIENTATION
 from selfsr_cli.images.orientation import upright_size
@@ -148,7 +148,7 @@ class Page:
         elif samples.dtype == bool:
             samples = samples.astype(np.uint8)
         if self.mask is not None:
-            opaque = samples.dtype.type(1 if samples.dtype.kind == "f" else np.iinfo(samples.dtype).max)
+            opaque = samples.dtype.type(full_scale(samples.dtype))
             return np.dstack([samples, (self.mask.asarray(maxworkers=1) != 0) * opaque])
         return straight(samples) if self._extra == (_PREMULTIPLIED,) else samples
 

@@ -8,7 +8,7 @@ from typing import BinaryIO
 import numpy as np
 from isal import isal_zlib
 
-from selfsr_cli.core.frame import Frame, Pixels
+from selfsr_cli.core.frame import Pixels, full_scale
 from selfsr_cli.images.ifd import BYTE, GPS, LONG, LONG8, PHOTO, SHORT, UNDEFINED, Directory, Structure, Tag, text
 from selfsr_cli.images.metadata import Metadata, xmp
 from selfsr_cli.images.metadata.calibration import PHOTOMETRIC, PLANAR
@@ -81,7 +81,7 @@ def write(file: BinaryIO, output: Output) -> None:
 
 def _without_mask(strips: Iterator[Pixels], bits: list[Pixels]) -> Iterator[Pixels]:
     for strip in strips:
-        bits.append(np.packbits(strip[..., -1:] > Frame(strip).opaque / 2, axis=1))
+        bits.append(np.packbits(strip[..., -1:] > full_scale(strip.dtype) / 2, axis=1))
         yield strip[..., :-1]
 
 

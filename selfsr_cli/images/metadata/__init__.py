@@ -9,7 +9,7 @@ from selfsr_cli.images.ifd import Directory
 from selfsr_cli.images.metadata import calibration, xmp
 from selfsr_cli.images.metadata.exif import Density, Exif
 from selfsr_cli.images.metadata.placement import Placement
-from selfsr_cli.images.orientation import upright_size
+from selfsr_cli.images.orientation import swaps_axes
 from selfsr_cli.images.record import MARKED_RECORD
 from selfsr_cli.lazy import lazy
 
@@ -49,7 +49,7 @@ class Metadata:
         return self.shape or self.dpi or self.exif.density or (1, 1)
 
     def _upright(self, density: Density) -> Density:
-        return density if upright_size((0, 1), self.orientation) == (0, 1) else (density[1], density[0])
+        return (density[1], density[0]) if swaps_axes(self.orientation) else density
 
     def losing(self, *what: str) -> "Metadata":
         return replace(self, lost=self.lost + what)

@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from selfsr_cli.images.metadata.placement import Placement
-from selfsr_cli.images.orientation import upright_point, upright_size
+from selfsr_cli.images.orientation import swaps_axes, upright_point, upright_size
 
 _AREAS = ("http://ns.adobe.com/xmp/sType/Area#", "http://ns.acdsee.com/sType/Area#")
 _MICROSOFT = "http://ns.microsoft.com/photo/1.2/t/Region#"
@@ -43,7 +43,7 @@ def move_positions(graph: Any, placement: Placement, orientation: int) -> None:
             with suppress(ValueError):
                 size = _Fields(node, _DIMENSIONS)
                 across, down = size.numbers("w", "h")
-                if upright_size((0, 1), orientation) != (0, 1) and (across - down) * (width - height) > 0:
+                if swaps_axes(orientation) and (across - down) * (width - height) > 0:
                     orientation = 1  # these were drawn on the upright picture
                 size.update(w=placement.after[1], h=placement.after[0])
     for node in graph.xpath("descendant::*[@* or *]"):
@@ -58,7 +58,7 @@ def _move_region(node: Any, placement: Placement, orientation: int) -> None:
         old, new = (upright_size(placement.before, orientation), placement.after) if unit == "pixel" else ((1, 1),) * 2
         x, y, width, height = (value / side for value, side in zip(box, old[::-1] * 2, strict=True))
         x, y = upright_point(x + (0.5 - anchor) * width, y + (0.5 - anchor) * height, orientation)
-        width, height = (height, width) if upright_size((0, 1), orientation) != (0, 1) else (width, height)
+        width, height = (height, width) if swaps_axes(orientation) else (width, height)
         box = [x - (0.5 - anchor) * width, y - (0.5 - anchor) * height, width, height]
         return [value * side for value, side in zip(box, new[::-1] * 2, strict=True)]
 
